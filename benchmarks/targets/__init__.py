@@ -1,0 +1,1 @@
+"""Speed and accuracy targets, measured beside the peers: `python -m benchmarks.targets`."""

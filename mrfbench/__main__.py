@@ -1,0 +1,3 @@
+from mrfbench.cli import main
+
+main(prog_name="mrfbench")

@@ -1,0 +1,52 @@
+"""The `mrfbench` command. Each command imports what it needs only when it runs."""
+
+import importlib
+from typing import Any
+
+import click
+
+from mrfbench.errors import Error
+
+# Each name is a module of this package that defines `command`.
+_COMMANDS = {
+    "list": "list_plugins",
+    "run": "run",
+    "report": "report",
+    "compare": "compare",
+    "complexity": "complexity",
+    "replay": "replay",
+    "check": "check",
+    "new": "new",
+    "sample": "sample",
+    "learn": "learn",
+    "validate": "validate",
+}
+
+
+class _Refusal(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        command: click.Command = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name]}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Error as error:
+            raise _Refusal(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise _Refusal(f"{error.filename or 'A file'}: {error.strerror or error}.") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="mrfbench")
+def main() -> None:
+    """Benchmark learners of Ising models and higher-order Markov random fields."""

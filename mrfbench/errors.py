@@ -1,0 +1,33 @@
+"""The errors meant for users. Each message names the cause and the fix."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class Error(Exception):
+    """A call or a file was wrong."""
+
+
+class NotApplicable(Error):
+    """A plugin does not apply to this problem. In a run the trial is `skipped`."""
+
+
+class TooLarge(Error):
+    """The job is past a stated size limit."""
+
+
+class NotConverged(Error):
+    """The sampler cannot vouch for its draws. In a run the trial is `unconverged`."""
+
+
+class InvalidOutput(Error):
+    """A plugin returned something other than what its kind must return."""
+
+
+def unknown_name(what: str, name: object, known: Iterable[str]) -> Error:
+    """Build the error for a name that is not among `known`, suggesting the nearest."""
+    by_folded = {choice.casefold(): choice for choice in sorted(known)}
+    nearest = get_close_matches(str(name).casefold(), by_folded, n=1)
+    guess = f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
+    choices = f"Choose from: {', '.join(by_folded.values())}." if by_folded else "There are none."
+    return Error(f"Unknown {what} '{name}'.{guess} {choices}")

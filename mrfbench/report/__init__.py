@@ -1,0 +1,1 @@
+"""Results → leaderboard → tables, figures and pages."""

@@ -1,0 +1,1 @@
+"""Suite → trials → supervised workers → result store."""

@@ -1,0 +1,11 @@
+"""The built-in samplers."""
+
+from collections.abc import Callable
+
+import mrfbench as mb
+from mrfbench_plugins.samplers.exact import exact
+
+
+@mb.hookimpl
+def mrfbench_samplers() -> dict[str, Callable[..., mb.Draws]]:
+    return {"auto": exact, "exact": exact}
