@@ -1,0 +1,112 @@
+"""Closed-form inversions of an Ising model's means m and covariance C. K is the inverse of C."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+
+import mrfbench as mb
+from mrfbench_plugins.cliques import refuse_too_many_subsets
+from mrfbench_plugins.learners.moments.statistics import Floats, Statistics, refuse_bad_ridge
+
+
+def _check(n: int, ridge: float) -> None:
+    refuse_bad_ridge(ridge)
+    refuse_too_many_subsets(n, 2)
+
+
+@mb.precheck(_check)
+def mean_field(samples: mb.Spins, counts: NDArray[np.int64], *, ridge: float = 1.0) -> mb.MRF:
+    """Naive mean-field inversion of the covariance. Strong couplings bias it.
+
+        J = −K,    h_i = artanh(m_i) − Σ_j J_ij m_j
+
+    Kappen and Rodríguez (1998), Neural Computation 10, 1137. We add ridge / N to C's diagonal.
+    """
+    s = Statistics.of(samples, counts, ridge)
+    return _model(-s.K, np.arctanh(s.m) + s.K @ s.m, s.count)
+
+
+@mb.precheck(_check)
+def tap(samples: mb.Spins, counts: NDArray[np.int64], *, ridge: float = 1.0) -> mb.MRF:
+    """Mean-field inversion with the Thouless–Anderson–Palmer reaction term.
+
+        J_ij = −2K_ij / (1 + √(1 − 8 m_i m_j K_ij))
+
+    Tanaka (1998), Physical Review E 58, 2302.
+    """
+    s = Statistics.of(samples, counts, ridge)
+    J = -2 * s.K / (1 + _clipped_root(1 - 8 * np.outer(s.m, s.m) * s.K))
+    return _model(J, _tap_fields(J, s.m), s.count)
+
+
+@mb.precheck(_check)
+def sessak_monasson(samples: mb.Spins, counts: NDArray[np.int64], *, ridge: float = 1.0) -> mb.MRF:
+    """The small-correlation expansion: each pair's own fit, plus the loops of mean field.
+
+        J_ij = J_pair − K_ij − C_ij / (C_ii C_jj − C_ij²)
+
+    Sessak and Monasson (2009), Journal of Physics A 42, 055001. The fields are TAP's.
+    """
+    s = Statistics.of(samples, counts, ridge)
+    variances = s.C.diagonal()
+    C = s.C - np.diag(variances)
+    pair = np.zeros_like(C)
+    for a, b in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
+        independent = np.outer(1 + a * s.m, 1 + b * s.m) / 4
+        # An empty cell counts as half a draw, or as its share under independence if that is less.
+        floor = np.minimum(independent, 0.5 / s.count)
+        pair += a * b / 4 * np.log(np.maximum(independent + a * b * C / 4, floor) / independent)
+    J = (pair + pair.T) / 2 - s.K - C / (np.outer(variances, variances) - C**2)
+    return _model(J, _tap_fields(J, s.m), s.count)
+
+
+@mb.precheck(_check)
+def bethe(samples: mb.Spins, counts: NDArray[np.int64], *, ridge: float = 1.0) -> mb.MRF:
+    """Inversion of the Bethe approximation, which is exact on trees.
+
+        tanh J_ij = −(a − √(a² − 4K_ij²)) / (2K_ij),    a = √(1 + 4 C_ii C_jj K_ij²) − 2 m_i m_j K_ij
+
+    Ricci-Tersenghi (2012), Journal of Statistical Mechanics, P08015.
+    """
+    s = Statistics.of(samples, counts, ridge)
+    m, K, variances = s.m, s.K, s.C.diagonal()
+    a = np.sqrt(1 + 4 * np.outer(variances, variances) * K**2) - 2 * np.outer(m, m) * K
+    root = _clipped_root(a**2 - 4 * K**2)
+    # Where the root is real, its rationalised form has no 0/0 at K = 0.
+    t = np.where(root > 0, -2 * K, -a) / np.where(root > 0, a + root, 2 * K)
+    limit = s.count / (s.count + 1)
+    t = t.clip(-limit, limit)
+    # The mean of spin j once its edge to spin i is cut, at [i, j].
+    excess = m - m[:, None] * t
+    gap = 1 - t**2
+    cavity = 2 * excess / (gap + np.sqrt(np.maximum(gap**2 - 4 * t * excess * excess.T, 0)))
+    h = np.arctanh(m) - np.arctanh(t * cavity.clip(-1, 1)).sum(axis=1)
+    return _model(np.arctanh(t), h, s.count)
+
+
+def _tap_fields(J: Floats, m: Floats) -> Floats:
+    h: Floats = np.arctanh(m) - J @ m + m * (J**2 @ (1 - m**2))
+    return h
+
+
+def _clipped_root(radicands: Floats) -> Floats:
+    if negative := np.count_nonzero(np.triu(radicands < 0)):
+        n = len(radicands)
+        warnings.warn(
+            f"The formula has no real solution for {negative} of {n * (n - 1) // 2} pairs. "
+            "Their negative radicands were clipped to 0.",
+            stacklevel=3,
+        )
+    return np.sqrt(np.maximum(radicands, 0))
+
+
+def _model(J: Floats, h: Floats, count: int) -> mb.MRF:
+    # A coupling J shows in events of probability about e^(−2J), so N draws cannot support this.
+    if (largest := np.abs(J).max()) > 1 + np.log(count):
+        warnings.warn(
+            f"A coupling of size {largest:.3g} is more than {count:,} samples can support: "
+            "the inversion breaks down when spins nearly fix each other.",
+            stacklevel=3,
+        )
+    return mb.MRF.from_couplings(J, h)
