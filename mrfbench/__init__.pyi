@@ -18,6 +18,10 @@ from .model import MRF as MRF
 from .model import Terms as Terms
 from .registry.hookspecs import hookimpl as hookimpl
 from .registry.plugin import precheck as precheck
+from .report.ranking import leaderboard as leaderboard
+from .runner.execution import run as run
+from .runner.replaying import replay as replay
+from .runner.results import load as load
 from .samples import Draws as Draws
 from .samples import Spins as Spins
 from .samples import distinct_rows as distinct_rows

@@ -1,0 +1,217 @@
+"""The tables and notes that every format shows, as plain text that is not yet escaped."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from mrfbench.report.ranking import GROUPS, RANKED_GROUPS, Ranking
+from mrfbench.report.statistics import MIN_UNITS
+from mrfbench.report.trials import AXES, Trials, independent_units
+
+NOTHING = "–"
+_TEXT_COLUMNS = {"learner", "hints", "options", "cell", "better", "status", "commonest message"}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+@dataclass
+class Table:
+    title: str
+    header: list[str]
+    sections: dict[str, list[list[str]]] = field(default_factory=dict)
+    """The rows under each heading. A lone section's heading may be empty."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return [row for rows in self.sections.values() for row in rows]
+
+    def is_text(self, column: int) -> bool:
+        return self.header[column] in _TEXT_COLUMNS
+
+    def split(self, most: int) -> Iterator["Table"]:
+        """Even parts, each with the first column and at most `most` of the others."""
+        count = len(self.header) - 1
+        step = math.ceil(count / math.ceil(count / max(most, 1)))
+        for start in range(1, count + 1, step):
+            header, *body = [[row[0], *row[start:][:step]] for row in [self.header, *self.rows]]
+            yield Table(self.title, header, {"": body}, self.notes)
+
+
+def printable(text: object) -> str:
+    """Spell out control characters, which would break a line or drive a terminal."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def number(value: float) -> str:
+    """Three significant digits."""
+    if not math.isfinite(value):
+        return NOTHING if math.isnan(value) else f"{value}"
+    if value == 0 or 99.95 <= abs(value) < 1e6:
+        return f"{value + 0.0:,.0f}"
+    if 1e-3 <= abs(value) < 1e6:
+        return f"{value:#.3g}"
+    mantissa, exponent = f"{value:.1e}".split("e")
+    return f"{mantissa}e{int(exponent)}"
+
+
+def percent(value: float) -> str:
+    """A share, which is shown as 0% or 100% only if it is exactly that."""
+    if math.isnan(value):
+        return NOTHING
+    return f"{min(max(value, 0.01), 0.99) if 0 < value < 1 else value:.0%}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def axis_label(axis: str, value: Any) -> str:
+    if axis == "samples":
+        return plural(int(value), "sample")
+    if axis == "beta":
+        return f"β={value:.12g}"
+    return f"n={value}" if axis == "n" else str(value)
+
+
+def place_label(axes: Iterable[str], values: Iterable[Any]) -> str:
+    return ", ".join(axis_label(*pair) for pair in zip(axes, values, strict=True))
+
+
+def statistic(trials: Trials) -> str:
+    """What a cell shows, as in "median relative error"."""
+    return f"{'rate of' if trials.score.yes_no else 'median'} {trials.score.label}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _value(trials: Trials, row: Any) -> str:
+    """A row's summary; or, if that falls on a trial with no score, why it has none."""
+    if trials.score.yes_no and row.skipped < row.trials:
+        return percent(row.value)
+    if math.isnan(row.value) or (math.isfinite(row.value) and not trials.score.yes_no):
+        return number(row.value)
+    if row.failed or row.skipped:
+        return "failed" if row.failed >= row.skipped else "skipped"
+    return NOTHING
+
+
+def cell_text(trials: Trials, cell: Any, intervals: bool) -> str:
+    text = _value(trials, cell)
+    if not text[-1].isdigit() and not text.endswith("%"):
+        return text
+    if intervals and cell.trials > 1:
+        show = percent if trials.score.yes_no else number
+        text += f" [{show(cell.low)}, {show(cell.high)}]"
+    return text + "*" * (cell.failed + cell.skipped > 0)
+
+
+def data_notes(rows: pd.DataFrame) -> list[str]:
+    """What every table must say about the draws."""
+    notes = []
+    if doubted := rows["instance"][
+        rows["certified"].isin([False]) & (rows["outcome"] != "no_data")
+    ].nunique():
+        notes.append(
+            f"The draws of {plural(doubted, 'instance')} are not certified: "
+            "they may not follow the model."
+        )
+    if len(spoilt := rows[rows["outcome"] == "no_data"].drop_duplicates("instance")):
+        causes = spoilt["status"].astype(str).value_counts().sort_index()
+        notes.append(
+            f"Left out: {len(spoilt):,} of {plural(rows['instance'].nunique(), 'instance')}, "
+            "where the family or the sampler gave no usable draws "
+            f"({', '.join(f'{count:,} {status}' for status, count in causes.items())})."
+        )
+    return notes
+
+
+def overall(ranking: Ranking) -> Table:
+    """The one overall table."""
+    trials, board = ranking.trials, ranking.table
+    counts = ["failed", *(name for name in ("skipped", "missing") if board[name].any())]
+    hints = ["hints"] * bool((board["hints"] != "").any())
+    seconds = ["seconds"] * (trials.name != "seconds")
+    table = Table(
+        f"Ranked by {trials.score.label} on {plural(len(ranking.instances), 'instance')} "
+        f"({'higher' if trials.score.higher_is_better else 'lower'} is better)",
+        ["rank", "learner", trials.name, "wins", *counts, *seconds, *hints],
+        notes=list(_ranking_notes(ranking)),
+    )
+    row: Any
+    for row in board.itertuples():
+        rank = f"{row.rank}" if row.rank == row.worst_rank else f"{row.rank}–{row.worst_rank}"
+        elsewhere = "†" * (row.machine not in (trials.machine, ""))
+        heading = GROUPS[row.group] if set(board["group"]) != {"standard"} else ""
+        table.sections.setdefault(heading, []).append(
+            [rank if row.group in RANKED_GROUPS else NOTHING, row.learner]
+            + [_value(trials, row), percent(row.wins)]
+            + [f"{getattr(row, name):,}" for name in counts]
+            + [number(row.seconds) + elsewhere for _ in seconds]
+            + [row.hints.replace(",", ", ") for _ in hints]
+        )
+    return table
+
+
+def _ranking_notes(ranking: Ranking) -> Iterator[str]:
+    trials, board = ranking.trials, ranking.table
+    summary = "mean of the cells' rates" if trials.score.yes_no else "median of the cells' medians"
+    yield (
+        f"{trials.name}: the {summary}. wins: the share of head-to-head contests won; a trial "
+        "with no score loses. A range of ranks is a tie: the data cannot separate those learners."
+    )
+    units, are_models = independent_units(ranking.instances)
+    if board["group"].isin(RANKED_GROUPS).sum() > 1 and not are_models:
+        verdict = "hold for these models only" if units.max() + 1 >= MIN_UNITS else "are all ties"
+        yield f"With fewer than {MIN_UNITS} replicates the ranks {verdict}."
+    if strays := int(ranking.strays.sum()):
+        yield (
+            f"In {plural(strays, 'trial')} the data differ from the other learners'. "
+            "These are never paired; run the suite again to replace them."
+        )
+    done = trials.everything[trials.everything["outcome"] == "ok"]
+    if done["machine"].nunique() > 1:
+        yield (
+            f"Only the trials timed on machine {trials.machine} are ranked."
+            if trials.score.timing
+            else "† Timed on another machine, so not comparable with the other times."
+        )
+    yield from data_notes(trials.everything)
+
+
+def notes_by_place(rows: pd.DataFrame, axes: list[str]) -> dict[Any, list[str]]:
+    """The notes on the draws, for each combination of these axes."""
+    flagged = rows["certified"].isin([False]) | (rows["outcome"] == "no_data")
+    remarked = rows[flagged.groupby([rows[axis] for axis in axes]).transform("any")]
+    return {place: data_notes(part) for place, part in remarked.groupby(axes)}
+
+
+def grids(ranking: Ranking, intervals: bool = False) -> Iterator[tuple[dict[str, Any], Table]]:
+    """Tables of learners against beta (or samples, if only they vary), each with its place."""
+    trials = ranking.trials
+    cells, every = trials.cells, trials.everything
+    across = "samples" if cells["beta"].nunique() == 1 < cells["samples"].nunique() else "beta"
+    others = [axis for axis in AXES if axis != across]
+    remarks = notes_by_place(every, others)
+    for place, part in cells.groupby(others):
+        texts = {
+            (cell.learner, getattr(cell, across)): cell_text(trials, cell, intervals)
+            for cell in part.itertuples()
+        }
+        columns = sorted(set(part[across]))
+        body = [
+            [learner, *(texts.get((learner, column), NOTHING) for column in columns)]
+            for learner in ranking.table["learner"]
+        ]
+        notes = []
+        if any(text.endswith("*") for text in texts.values()):
+            notes.append("* Some trials failed or were skipped, and count as the worst.")
+        notes += remarks.get(place, [])
+        title = f"{sentence(statistic(trials))}: {place_label(others, place)}"
+        header = ["learner", *(axis_label(across, column) for column in columns)]
+        yield dict(zip(others, place, strict=True)), Table(title, header, {"": body}, notes)
