@@ -2,6 +2,9 @@ from .api import draw as draw
 from .api import learn as learn
 from .api import sample as sample
 from .api import sample_with_diagnostics as sample_with_diagnostics
+from .data.files import read_table as read_table
+from .data.reading import read_samples as read_samples
+from .data.table import Table as Table
 from .enumeration import log_probabilities as log_probabilities
 from .enumeration import log_weights as log_weights
 from .enumeration import state_numbers as state_numbers
