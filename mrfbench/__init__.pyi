@@ -21,7 +21,10 @@ from .model import MRF as MRF
 from .model import Terms as Terms
 from .registry.hookspecs import hookimpl as hookimpl
 from .registry.plugin import precheck as precheck
+from .report.comparison import compare as compare
 from .report.ranking import leaderboard as leaderboard
+from .report.sample_complexity import complexity as complexity
+from .report.writing import write_report as write_report
 from .runner.execution import run as run
 from .runner.replaying import replay as replay
 from .runner.results import load as load

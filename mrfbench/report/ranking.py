@@ -32,9 +32,7 @@ def leaderboard(
     """
     trials = Trials.of(prepare(results), score, higher_is_better)
     trials.refuse_unmeasured()
-    table = Ranking(trials).table
-    # A score that is named like another column, such as `seconds`, takes its place.
-    return table.drop(columns=score, errors="ignore").rename(columns={"value": score})
+    return Ranking(trials).public_table()
 
 
 @dataclass(frozen=True)
@@ -116,7 +114,7 @@ class Ranking:
     def _summaries(self) -> Floats:
         """The median over cells of the cell medians, or the mean rate. An absent cell is worst."""
         score = self.trials.score
-        worst = float(not score.higher_is_better) if score.yes_no else self.trials.sign * np.inf
+        worst = float(self.trials.values(np.array(np.inf)))
         grid = self.trials.cells.pivot(index="learner", columns="cell", values="value")
         values = grid.reindex(self.learners).fillna(worst).to_numpy(float)
         if not values.size:
@@ -151,3 +149,9 @@ class Ranking:
         columns = ["learner", "rank", "worst_rank", "group", "hints", "value", "wins", "trials"]
         columns += ["failed", "skipped", "missing", "no_data", "seconds", "machine", "tied_with"]
         return table.iloc[order][columns].reset_index(drop=True)
+
+    def public_table(self) -> pd.DataFrame:
+        """The table with its summary named after the score, as `seconds` or `rel_error`."""
+        name = self.trials.name
+        table = self.table.drop(columns="seconds") if name == "seconds" else self.table
+        return table.rename(columns={"value": name if name not in table else "value"})

@@ -1,5 +1,7 @@
 """Tables for the terminal. When piped they are plain text, and no name or number is cut."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 from rich.cells import cell_len
 from rich.console import Console
@@ -26,15 +28,17 @@ def print_leaderboard(results: pd.DataFrame, score: str = "rel_error") -> None:
         shown = list({(at["setting"], at["n"]): (at, table) for at, table in tables}.values())
     if len(shown) < len(tables):
         shown[-1][1].notes.append("`mrfbench report` shows every cell, with intervals.")
-    for _, table in shown:
-        print()
-        print_grid(table)
+    print()
+    print_grids(table for _, table in shown)
 
 
-def print_grid(table: Table) -> None:
-    """Print a table with a row for each learner, in as many parts as the width requires."""
-    name, *others = _widths(table)
-    for index, part in enumerate(table.split((Console().width - name) // (max(others) + 2))):
+def print_grids(tables: Iterable[Table]) -> None:
+    """Print tables with a row for each learner, each in as many parts as the width requires."""
+    parts: list[Table] = []
+    for table in tables:
+        name, *others = _widths(table)
+        parts += table.split((Console().width - name) // (max(others) + 2))
+    for index, part in enumerate(parts):
         if index:
             print()
         print_table(part)

@@ -21,6 +21,7 @@ AXES = ["setting", "n", "beta", "samples"]
 _REQUIRED = ["problem", "family", "n", "beta", "samples", "replicate", "learner", "status"]
 _TEXT_DEFAULTS = {
     "problem_options": "{}",
+    "learner_options": "{}",
     "stage": "learner",
     **dict.fromkeys(["hints", "machine", "data_hash", "message", "sampler"], ""),
 }
@@ -146,12 +147,11 @@ class Trials:
                 f"Choose from: {', '.join(others)}."
             )
 
-    def summarise(self, losses: Floats, groups: Integers) -> tuple[Floats, Floats, Floats]:
-        """Each group's median or rate, in the score's own units, with its interval."""
+    def values(self, losses: Floats) -> Floats:
+        """Losses in the score's own units. A yes/no trial with no score gave the worse answer."""
         if self.score.yes_no:
-            worst = float(not self.score.higher_is_better)
-            return statistics.rates(np.where(np.isinf(losses), worst, np.abs(losses)), groups)
-        return statistics.medians(self.sign * losses, groups)
+            return np.where(np.isinf(losses), float(not self.score.higher_is_better), abs(losses))
+        return self.sign * losses
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -159,7 +159,8 @@ class Trials:
         rows = self.rows
         groups = _number(rows, ["cell", "learner"])
         first = np.unique(groups, return_index=True)[1]
-        value, low, high = self.summarise(rows["loss"].to_numpy(), groups)
+        summarise = statistics.rates if self.score.yes_no else statistics.medians
+        value, low, high = summarise(self.values(rows["loss"].to_numpy()), groups)
         flags = {name: rows["outcome"] == name for name in ("failed", "skipped")}
         counts = {name: np.bincount(groups, flag).astype(int) for name, flag in flags.items()}
         cells = rows.iloc[first][["cell", *AXES, "learner"]].reset_index(drop=True)
