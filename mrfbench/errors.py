@@ -1,6 +1,6 @@
 """The errors meant for users. Each message names the cause and the fix."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -20,6 +20,10 @@ class NotConverged(Error):
     """The sampler cannot vouch for its draws. In a run the trial is `unconverged`."""
 
 
+class InvalidModel(Error):
+    """The terms or couplings given do not make a finite model."""
+
+
 class InvalidOutput(Error):
     """A plugin returned something other than what its kind must return."""
 
@@ -31,3 +35,10 @@ def unknown_name(what: str, name: object, known: Iterable[str]) -> Error:
     guess = f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
     choices = f"Choose from: {', '.join(by_folded.values())}." if by_folded else "There are none."
     return Error(f"Unknown {what} '{name}'.{guess} {choices}")
+
+
+def spelled_as_known(name: str, known: Collection[str]) -> str:
+    """The known name that differs only in letter case or outer spaces; otherwise `name`."""
+    if name in known:
+        return name
+    return next((k for k in known if k.casefold() == str(name).strip().casefold()), name)

@@ -43,7 +43,9 @@ def draw_model(
     family.check({**inputs, **options})
     model = family.call(inputs=inputs, options=options)
     if not isinstance(model, MRF):
-        raise InvalidOutput(f"The family '{family.name}' returned {type(model).__name__}, not an MRF.")
+        raise InvalidOutput(
+            f"The family '{family.name}' returned {type(model).__name__}, not an MRF."
+        )
     if n is not None and model.n != n:
         raise InvalidOutput(f"The family '{family.name}' gave {model.n} spins, but n = {n}.")
     return model

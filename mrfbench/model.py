@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mrfbench.errors import Error
+from mrfbench.errors import Error, InvalidModel
 from mrfbench.terms import Terms as Terms
 from mrfbench.terms import checked_terms, merged
 
@@ -43,21 +43,23 @@ class MRF:
 
     def __init__(self, n: int, terms: Mapping[tuple[int, ...], float]) -> None:
         if not isinstance(terms, Mapping):
-            raise Error(
+            raise InvalidModel(
                 f"MRF takes a dict of terms, not {type(terms).__name__}. "
                 "For a coupling matrix use MRF.from_couplings(J, h)."
             )
         by_degree: dict[int, dict[tuple[int, ...], float]] = defaultdict(dict)
         for spins, weight in terms.items():
             if not isinstance(spins, tuple):
-                raise Error(f"The term {spins!r} must be a tuple of spins, such as (0,) or (0, 1).")
+                raise InvalidModel(
+                    f"The term {spins!r} must be a tuple of spins, such as (0,) or (0, 1)."
+                )
             by_degree[len(spins)][spins] = weight
         self._fill(n, [(list(group), list(group.values())) for group in by_degree.values()])
         _refuse_reordered_repeats(terms)
 
     def _fill(self, n: int, blocks: Iterable[tuple[ArrayLike, ArrayLike]]) -> None:
         if not isinstance(n, Integral) or not 1 <= n < 2**31:
-            raise Error(f"n is the number of spins: a whole number, at least 1, not {n!r}.")
+            raise InvalidModel(f"n is the number of spins: a whole number, at least 1, not {n!r}.")
         parts = defaultdict(list)
         for indices, weights in blocks:
             part = checked_terms(n, indices, weights)
@@ -80,7 +82,7 @@ class MRF:
         n = len(matrix)
         fields = np.zeros(n) if h is None else np.asarray(h, dtype=np.float64)
         if fields.shape != (n,):
-            raise Error(f"h must have shape ({n},), one field a spin, not {fields.shape}.")
+            raise InvalidModel(f"h must have shape ({n},), one field a spin, not {fields.shape}.")
         pairs = np.argwhere(np.triu(matrix, 1))
         return cls.from_arrays(
             n, [(np.arange(n)[:, None], fields), (pairs, matrix[pairs[:, 0], pairs[:, 1]])]
@@ -226,24 +228,26 @@ def _refuse_reordered_repeats(terms: Iterable[tuple[int, ...]]) -> None:
     seen: set[frozenset[int]] = set()
     for spins in terms:
         if frozenset(spins) in seen:
-            raise Error(f"The term {tuple(sorted(spins))} is given twice. Give each term once.")
+            raise InvalidModel(
+                f"The term {tuple(sorted(spins))} is given twice. Give each term once."
+            )
         seen.add(frozenset(spins))
 
 
 def _checked_couplings(J: NDArray[np.float64]) -> NDArray[np.float64]:
     if J.ndim != 2 or J.shape[0] != J.shape[1] or not J.size:
-        raise Error(f"J must be a square matrix, but its shape is {J.shape}.")
+        raise InvalidModel(f"J must be a square matrix, but its shape is {J.shape}.")
     if not np.isfinite(J).all():
         i, j = np.argwhere(~np.isfinite(J))[0]
-        raise Error(f"J[{i}, {j}] is {J[i, j]}, but couplings must be finite.")
+        raise InvalidModel(f"J[{i}, {j}] is {J[i, j]}, but couplings must be finite.")
     tolerance = _ROUNDING * np.abs(J).max()
     if np.abs(J.diagonal()).max() > tolerance:
-        raise Error(
+        raise InvalidModel(
             "J must have a zero diagonal. Use np.fill_diagonal(J, 0), and pass any fields as h."
         )
     if (gap := np.abs(J - J.T)).max() > tolerance:
         i, j = np.unravel_index(gap.argmax(), J.shape)
-        raise Error(
+        raise InvalidModel(
             f"J must be symmetric, but J[{i}, {j}] = {J[i, j]:g} and J[{j}, {i}] = {J[j, i]:g}. "
             "Average nodewise estimates with (J + J.T) / 2; for a triangle use J + J.T."
         )

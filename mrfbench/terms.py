@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mrfbench.errors import Error
+from mrfbench.errors import InvalidModel
 
 
 class Terms(NamedTuple):
@@ -24,16 +24,18 @@ def checked_terms(n: int, indices: ArrayLike, weights: ArrayLike) -> Terms:
     """Check terms of one degree on `n` spins, and sort the spins within each."""
     spins, values = np.asarray(indices), np.asarray(weights)
     if spins.ndim != 2 or values.shape != spins.shape[:1]:
-        raise Error(
+        raise InvalidModel(
             f"Terms need indices of shape (terms, degree) and one weight each, "
             f"but the shapes are {spins.shape} and {values.shape}."
         )
     if spins.shape[1] == 0:
-        raise Error("A term needs at least one spin. Leave the constant out: it has no effect.")
+        raise InvalidModel(
+            "A term needs at least one spin. Leave the constant out: it has no effect."
+        )
     if spins.size and spins.dtype.kind not in "iu":
-        raise Error(f"Spin indices must be whole numbers, not {spins[0].tolist()}.")
+        raise InvalidModel(f"Spin indices must be whole numbers, not {spins[0].tolist()}.")
     if values.dtype.kind not in "iuf":
-        raise Error(f"Weights must be real numbers, not {values.dtype}.")
+        raise InvalidModel(f"Weights must be real numbers, not {values.dtype}.")
     if not (spins[:, 1:] > spins[:, :-1]).all():
         spins = np.sort(spins, axis=1)
     for wrong, problem in (
@@ -42,7 +44,7 @@ def checked_terms(n: int, indices: ArrayLike, weights: ArrayLike) -> Terms:
         (~np.isfinite(values), "has a weight that is not finite"),
     ):
         if wrong.any():
-            raise Error(f"The term {tuple(spins[wrong.argmax()].tolist())} {problem}.")
+            raise InvalidModel(f"The term {tuple(spins[wrong.argmax()].tolist())} {problem}.")
     return Terms(spins.astype(np.int32), values.astype(np.float64))
 
 

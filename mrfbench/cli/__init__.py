@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from mrfbench.errors import Error
+from mrfbench.errors import Error, unknown_name
 
 # Each name is a module of this package that defines `command`.
 _COMMANDS = {
@@ -32,7 +32,11 @@ class _Commands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        command: click.Command = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name]}").command
+        if cmd_name not in _COMMANDS:
+            raise _Refusal(str(unknown_name("command", cmd_name, _COMMANDS)))
+        command: click.Command = importlib.import_module(
+            f"{__name__}.{_COMMANDS[cmd_name]}"
+        ).command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

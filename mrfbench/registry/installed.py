@@ -8,7 +8,7 @@ from importlib.metadata import EntryPoint, entry_points
 
 import pluggy
 
-from mrfbench.errors import Error, unknown_name
+from mrfbench.errors import Error, spelled_as_known, unknown_name
 from mrfbench.registry import hookspecs
 from mrfbench.registry.plugin import Kind, Plugin
 
@@ -27,8 +27,8 @@ class Registry:
     """A message for each plugin that is broken or repeats a name."""
 
     def get(self, kind: Kind, name: str) -> Plugin:
-        if name in self.plugins[kind]:
-            return self.plugins[kind][name]
+        if plugin := self.plugins[kind].get(spelled_as_known(name, self.plugins[kind])):
+            return plugin
         raise Error("\n".join([str(unknown_name(kind, name, self.plugins[kind])), *self.problems]))
 
     def add_module(self, module: object, origin: str) -> None:
@@ -38,7 +38,9 @@ class Registry:
         manager.register(module)
         for caller in manager.get_hookcallers(module) or []:
             if not caller.has_spec():
-                self.problems.append(f"{origin}: {unknown_name('hook', caller.name, HOOKS.values())}")
+                self.problems.append(
+                    f"{origin}: {unknown_name('hook', caller.name, HOOKS.values())}"
+                )
         if not manager.get_hookcallers(module):
             raise Error("it has no function marked with @mb.hookimpl")
         for kind, hook in HOOKS.items():

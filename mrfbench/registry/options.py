@@ -36,6 +36,11 @@ class Option:
         return any((get_origin(a) or a) in (list, tuple, Sequence) for a in self._alternatives)
 
     @property
+    def is_flat_sequence(self) -> bool:
+        """Whether it is a sequence of plain values, so that a list of lists is an axis."""
+        return any(get_args(a) and _is_checkable(a) for a in self._alternatives)
+
+    @property
     def is_path(self) -> bool:
         """Whether a value may name a file, which a suite then finds relative to itself."""
         return Path in self._alternatives

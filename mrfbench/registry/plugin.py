@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from mrfbench.errors import Error, unknown_name
+from mrfbench.errors import Error, spelled_as_known, unknown_name
 from mrfbench.registry.options import REQUIRED, Option
 
 Kind = Literal["family", "sampler", "learner"]
@@ -90,6 +90,7 @@ class Plugin:
     def configure(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Check users' options, and fill in the defaults."""
         owner = f"the {self.kind} '{self.name}'"
+        given = {spelled_as_known(name, self.options): value for name, value in given.items()}
         for name in given:
             if name not in self.options:
                 raise unknown_name(f"option of {owner}:", name, self.options)

@@ -6,8 +6,17 @@ from functools import lru_cache
 from pathlib import Path
 
 
+def is_library_folder(folder: Path) -> bool:
+    return folder.name in ("site-packages", "dist-packages")
+
+
 def local_sources(path: Path, root: Path) -> dict[str, bytes]:
     """The file and all that it imports from under `root`, by path relative to `root`."""
+    own_package = path.relative_to(root).parts[0]
+
+    def is_local(package: str) -> bool:
+        return package == own_package if is_library_folder(root) else package != "mrfbench"
+
     sources: dict[str, bytes] = {}
     pending = [path]
     while pending:
@@ -18,7 +27,8 @@ def local_sources(path: Path, root: Path) -> dict[str, bytes]:
         # A checkout on Windows holds the same code.
         source = sources[relative.as_posix()] = file.read_bytes().replace(b"\r\n", b"\n")
         for parts in _imported_modules(source, relative.parent.parts):
-            pending.extend(_files_of(parts, root, inside=relative.parent.parts))
+            if parts and is_local(parts[0]):
+                pending.extend(_files_of(parts, root, inside=relative.parent.parts))
     return sources
 
 
@@ -28,7 +38,9 @@ def _files_of(parts: tuple[str, ...], root: Path, inside: tuple[str, ...]) -> It
         if depth < len(parts) and parts[:depth] == inside[:depth]:
             continue
         module = root.joinpath(*parts[:depth])
-        yield from filter(Path.is_file, [module.with_name(f"{module.name}.py"), module / "__init__.py"])
+        yield from filter(
+            Path.is_file, [module.with_name(f"{module.name}.py"), module / "__init__.py"]
+        )
 
 
 @lru_cache(maxsize=1024)

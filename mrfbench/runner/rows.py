@@ -4,9 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
-Status = Literal[
-    "ok", "skipped", "error", "invalid", "timeout", "memory", "crashed", "unconverged"
-]
+Status = Literal["ok", "skipped", "error", "invalid", "timeout", "memory", "crashed", "unconverged"]
 LEARNER_FAILURES = ("error", "invalid", "timeout", "memory", "crashed")
 FAILURES = (*LEARNER_FAILURES, "unconverged")
 
@@ -29,7 +27,8 @@ class Row(msgspec.Struct, kw_only=True, omit_defaults=True):
     learner: str
     hints: str = ""
     """The revealed hints that the learner took, joined by commas."""
-    status: Status
+    status: Status | Literal["unchanged"]
+    """`unchanged` is never stored: a worker says by it that the stored row still holds."""
     message: str = ""
     traceback: str = ""
     stage: Literal["learner", "instance"] = "learner"
@@ -48,5 +47,7 @@ class Row(msgspec.Struct, kw_only=True, omit_defaults=True):
     """Of the truth and the samples. Rows that differ here are never paired."""
     instance_version: str = ""
     learner_version: str = ""
+    recipe: dict[str, Any] = {}
+    """What else a replay needs: `use`, `tune`, `drawn`, and `base`, the suite's folder."""
     timeout: float | None = None
     """The limit that a `timeout` row ran into."""

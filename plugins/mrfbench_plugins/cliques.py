@@ -22,7 +22,9 @@ def refuse_too_many_subsets(n: int, order: int) -> None:
             )
 
 
-def cliques(n: int, order: int, edges: NDArray[np.integer] | None = None) -> list[NDArray[np.int32]]:
+def cliques(
+    n: int, order: int, edges: NDArray[np.integer] | None = None
+) -> list[NDArray[np.int32]]:
     """The cliques of each size from 1 to `order`, as sorted rows in lexicographic order.
 
     `edges` has a row (i, j) with i < j for each edge. None stands for the complete graph.

@@ -146,7 +146,9 @@ def _ring_of_cliques(n: int, size: int) -> Edges:
             f"and at least {3 * step}, but n = {n}."
         )
     starts = np.arange(0, n, step)
-    return np.concatenate([_pairs(starts + a, starts + b) % n for a, b in combinations(range(size), 2)])
+    return np.concatenate(
+        [_pairs(starts + a, starts + b) % n for a, b in combinations(range(size), 2)]
+    )
 
 
 def _diamond(n: int) -> Edges:

@@ -1,0 +1,40 @@
+import sys
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("folder", type=Path)
+@click.argument("trial")
+@click.option("--pdb", "debug", is_flag=True, help="Open the debugger where the trial raises.")
+def command(folder: Path, trial: str, debug: bool) -> None:
+    """Rerun one trial in the foreground, with its output and its whole traceback."""
+    import faulthandler
+    import pdb
+    import traceback
+
+    from mrfbench.errors import NotApplicable
+    from mrfbench.runner.replaying import Replay
+
+    replay = Replay.find(folder, trial)
+    row = replay.row
+    click.echo(
+        f"Trial {row.trial}: {row.learner} on {replay.trial.problem.describe()}, "
+        f"{row.samples:,} samples, replicate {row.replicate}. Its stored status is {row.status}.",
+        err=True,
+    )
+    faulthandler.enable(sys.__stderr__ or 2)
+    try:
+        instance, estimate = replay.run()
+    except NotApplicable as reason:
+        click.echo(f"skipped: {reason}")
+        return
+    except (Exception, SystemExit) as error:
+        traceback.print_exception(error)
+        if debug:
+            pdb.post_mortem(error.__traceback__)
+        sys.exit(1)
+    for name, value in instance.judge.scores(estimate).items():
+        if value is not None:
+            click.echo(f"{name:<16}{value}")

@@ -1,0 +1,73 @@
+"""A suite as users write it: a TOML file, or a dict of the same shape."""
+
+import tomllib
+from collections.abc import Collection, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from mrfbench.errors import Error, spelled_as_known, unknown_name
+
+SuiteSource = str | PathLike[str] | Mapping[str, Any]
+
+_SETTINGS = ("seed", "replicates", "timeout", "setup_timeout", "memory_mb", "compress")
+_SECTIONS = ("grid", "problems", "learners")
+_PROBLEM_KEYS = ("use", "n", "beta", "samples", "reveal", "sampler")
+
+
+def read_suite(source: SuiteSource) -> tuple[dict[str, Any], Path]:
+    """The suite's tables with our own keys in their usual spelling, and the folder of its files."""
+    if isinstance(source, Mapping):
+        return _tidy(source), Path.cwd()
+    path = Path(source)
+    try:
+        return _tidy(tomllib.loads(path.read_text("utf-8-sig"))), path.absolute().parent
+    except OSError as error:
+        raise Error(f"Cannot read the suite {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise Error(f"The suite {path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise Error(
+            f"The suite {path} is not valid TOML: {error}. Put text in straight quotes, write "
+            "decimals with a point, true and false in lower case, and paths with / rather than \\."
+        ) from None
+
+
+def table(value: Any, where: str, own_keys: Collection[str] = ()) -> dict[str, Any]:
+    """A copy of a table, with any of `own_keys` in their usual spelling."""
+    if not isinstance(value, Mapping):
+        raise Error(f"`{where}` must be a table, written [{where}], not {value!r}.")
+    tidy = {spelled_as_known(str(key), own_keys): item for key, item in value.items()}
+    if len(tidy) < len(value):
+        raise Error(f"`{where}` has one key twice, in different letter case. Remove one.")
+    return tidy
+
+
+def _tidy(source: Mapping[str, Any]) -> dict[str, Any]:
+    suite = table(source, "suite", (*_SETTINGS, *_SECTIONS))
+    for key in suite:
+        if key in _PROBLEM_KEYS:
+            raise Error(f"The key `{key}` belongs under [grid] or in a [problems.NAME] table.")
+        if key not in (*_SETTINGS, *_SECTIONS):
+            raise unknown_name("suite key", key, (*_SETTINGS, *_SECTIONS))
+    suite["grid"] = table(suite.get("grid", {}), "grid", _PROBLEM_KEYS)
+    for section, keys in (("problems", _PROBLEM_KEYS), ("learners", ("use", "tune"))):
+        entries = suite.get(section, {})
+        if isinstance(entries, list | tuple):
+            entries = {getattr(entry, "__name__", str(entry)): entry for entry in entries}
+        suite[section] = {
+            name: table(
+                {"use": entry} if callable(entry) or isinstance(entry, str) else entry,
+                f"{section}.{name}",
+                keys,
+            )
+            for name, entry in _named_tables(entries, section).items()
+        }
+    return suite
+
+
+def _named_tables(entries: Any, section: str) -> dict[str, Any]:
+    named = table(entries, section)
+    if any(not name.strip() for name in named):
+        raise Error(f"A table under [{section}] has an empty name. Give it one.")
+    return named
