@@ -1,0 +1,11 @@
+"""Learners that minimise a convex loss of each spin given the others."""
+
+from collections.abc import Callable
+
+import mrfbench as mb
+from mrfbench_plugins.learners.nodewise.ridge import mpf, pseudolikelihood
+
+
+@mb.hookimpl
+def mrfbench_learners() -> dict[str, Callable[..., mb.MRF]]:
+    return {"pseudolikelihood": pseudolikelihood, "mpf": mpf}

@@ -1,0 +1,186 @@
+"""Running estimates of each spin's Hessian, divided by that spin's total curvature.
+
+So divided, a Hessian is the features' second moment under the rows' curvatures. It starts as
+their plain second moment, learns from each step by the BFGS formula, and can be measured anew.
+"""
+
+import numpy as np
+
+import mrfbench as mb
+from mrfbench_plugins.learners.nodewise.design import Design
+from mrfbench_plugins.learners.nodewise.losses import Floats, Indices, Loss, Singles
+
+MAX_BLOCK_VALUES = 2**26
+DAMPING = 4e-6
+"""Added to the diagonal, which single precision could otherwise leave indefinite."""
+_ROWS_PER_FEATURE = 12
+_FEWEST_ROWS = 2000
+_MAX_SECANTS = 12
+
+
+class Blocks:
+    """A matrix for each of `spins`, laid end to end."""
+
+    def __init__(self, design: Design, spins: Indices) -> None:
+        self.design, self.spins = design, spins
+        areas = np.zeros(design.features.n, np.int64)
+        areas[spins] = design.sizes[spins] ** 2
+        self.starts = areas.cumsum() - areas
+        self.values = np.empty(areas.sum(), np.float32)
+        self._sampled_rows = np.maximum(_ROWS_PER_FEATURE * design.sizes, _FEWEST_ROWS)
+        first_slot, slot_feature = design.features.first_slot, design.features.slot_feature
+        if design.dense:
+            for spin in spins:
+                own = slot_feature[first_slot[spin] : first_slot[spin + 1]]
+                design.moments.take(own, 0).take(own, 1, self.block(spin), mode="clip")
+        else:
+            for spin, counts in design.row_curvatures(np.zeros(len(slot_feature)), spins=spins):
+                self.block(spin)[:] = np.eye(design.sizes[spin])
+                self._measure(spin, counts)
+
+    def block(self, spin: int) -> Singles:
+        size, start = self.design.sizes[spin], self.starts[spin]
+        return self.values[start : start + size * size].reshape(size, size)
+
+    def times(self, vector: Floats, spins: Indices | None = None) -> Floats:
+        product = DAMPING * vector
+        spins = self.spins if spins is None else spins
+        _add_products(*self.layout, spins, vector.astype(np.float32), product)
+        return product
+
+    def learn(self, step: Floats, change: Floats, spins: Indices) -> None:
+        """Make `step` map to `change`, the change that it made in the scaled gradient."""
+        gain, drop = _secant(self.design, step, change, self.times(step, spins))
+        _add_outer_products(*self.layout, spins, gain, drop)
+
+    def measure(self, weights: Floats, loss: Loss, spins: Indices) -> None:
+        """Measure the Hessians on a sample of the rows, which grows each time."""
+        for spin, curvatures in self.design.row_curvatures(weights, loss, spins):
+            self._measure(spin, curvatures)
+        self._sampled_rows[spins] = np.minimum(2 * self._sampled_rows[spins], self.design.rows)
+
+    @property
+    def layout(self) -> tuple[Singles, Indices, Indices]:
+        return self.values, self.starts, self.design.features.first_slot
+
+    def _measure(self, spin: int, curvatures: Singles) -> None:
+        shares = curvatures / curvatures.sum()
+        wanted = int(self._sampled_rows[spin])
+        rows = np.empty(len(shares), np.int64)
+        found, least = _sample_rows(shares, wanted, rows)
+        rows = rows[:found]
+        # A sample can miss a rare feature altogether, so a little of the old estimate is kept.
+        block = self.block(spin)
+        kept = min(len(block) * least / 4, 0.5) * float(shares[shares < least].sum())
+        block *= kept
+        block += self.design.gram(spin, rows, np.maximum(shares[rows], least) * (1 - kept))
+
+
+class Shared:
+    """One matrix for all spins, with each spin's BFGS corrections kept as vectors."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        slots = len(design.features.slot_spin)
+        capacity = max(min(_MAX_SECANTS, MAX_BLOCK_VALUES // (2 * slots)), 1)
+        self._secants = np.empty((capacity, 2, slots), np.float32)
+        self._count = 0
+
+    def times(self, vector: Floats) -> Floats:
+        design = self.design
+        product = design.collect(design.spread(vector) @ design.moments) + DAMPING * vector
+        secants = self._secants[: self._count]
+        _add_corrections(secants, design.features.first_slot, vector.astype(np.float32), product)
+        return product
+
+    def learn(self, step: Floats, change: Floats, spins: Indices) -> None:
+        # Each correction builds on those before it, so they can only be dropped together.
+        self._count %= len(self._secants)
+        self._secants[self._count] = _secant(self.design, step, change, self.times(step))
+        self._count += 1
+
+
+def passes_per_measurement(design: Design) -> float:
+    """About how many passes take as long as `Blocks.measure`."""
+    size = float(np.average(design.sizes, weights=design.sizes))
+    rows = min(max(_ROWS_PER_FEATURE * size, _FEWEST_ROWS), design.rows)
+    return 3 + (size + 100) / 4 * rows / (design.rows + 20 * size)
+
+
+def _secant(design: Design, step: Floats, change: Floats, guess: Floats) -> tuple[Singles, Singles]:
+    """The vectors u and v of each spin's BFGS update, u uᵀ − v vᵀ."""
+    seen, expected = design.by_spin(step * change), design.by_spin(step * guess)
+    # A change near the rounding error of the gradient teaches nothing.
+    usable = (seen > 1e-3 * expected) & (seen < 1e3 * expected)
+    usable &= design.by_spin(change**2) > 1e-11 * design.sizes
+    gain, drop = (
+        (vector * (np.where(usable, size, np.inf) ** -0.5).repeat(design.sizes)).astype(np.float32)
+        for vector, size in ((change, seen), (guess, expected))
+    )
+    return gain, drop
+
+
+@mb.kernel(fastmath=True)
+def _sample_rows(shares: Singles, wanted: int, rows: Indices) -> tuple[int, float]:
+    """Take about `wanted` rows: all with a share above a level, and the others in proportion."""
+    level = 1 / wanted
+    for _ in range(8):
+        expected, inverse = np.float32(0), np.float32(1 / level)
+        for row in range(len(shares)):
+            expected += min(shares[row] * inverse, np.float32(1))
+        if expected > 0.8 * wanted:
+            break
+        level = max(level * (expected / wanted) ** 2, 1e-7)
+    found, owed = 0, 0.5
+    for row in range(len(shares)):
+        owed += min(shares[row] / level, 1.0)
+        rows[found] = row
+        if owed >= 1:
+            found += 1
+            owed -= 1
+    return found, level
+
+
+@mb.kernel(fastmath=True)
+def _add_products(
+    values: Singles, starts: Indices, first_slot: Indices, spins: Indices, x: Singles, out: Floats
+) -> None:
+    for spin in spins:
+        own = x[first_slot[spin] : first_slot[spin + 1]]
+        for j in range(len(own)):
+            total, row = np.float32(0), values[starts[spin] + j * len(own) :]
+            for k in range(len(own)):
+                total += row[k] * own[k]
+            out[first_slot[spin] + j] += total
+
+
+@mb.kernel(fastmath=True)
+def _add_outer_products(
+    values: Singles,
+    starts: Indices,
+    first_slot: Indices,
+    spins: Indices,
+    gain: Singles,
+    drop: Singles,
+) -> None:
+    for spin in spins:
+        u, v = gain[first_slot[spin] : first_slot[spin + 1]], drop[first_slot[spin] :]
+        for j in range(len(u)):
+            row, u_j, v_j = values[starts[spin] + j * len(u) :], u[j], v[j]
+            for k in range(len(u)):
+                row[k] += u_j * u[k] - v_j * v[k]
+
+
+@mb.kernel(fastmath=True)
+def _add_corrections(secants: Singles, first_slot: Indices, x: Singles, out: Floats) -> None:
+    for spin in range(len(first_slot) - 1):
+        first, last = first_slot[spin], first_slot[spin + 1]
+        own, target = x[first:last], out[first:last]
+        for pair in range(len(secants)):
+            u, v = secants[pair, 0, first:last], secants[pair, 1, first:last]
+            along_u, along_v = np.float32(0), np.float32(0)
+            for k in range(len(own)):
+                along_u += u[k] * own[k]
+                along_v += v[k] * own[k]
+            for k in range(len(own)):
+                target[k] += along_u * u[k] - along_v * v[k]

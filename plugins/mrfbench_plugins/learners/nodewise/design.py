@@ -1,0 +1,235 @@
+"""The pass over the data that every nodewise learner shares: slot weights to losses and slopes."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import mrfbench as mb
+from mrfbench_plugins.learners.features import FeatureMap
+from mrfbench_plugins.learners.nodewise.losses import (
+    LOGISTIC,
+    Floats,
+    Indices,
+    Loss,
+    Singles,
+    apply_loss,
+)
+
+# A matrix product is about this many times faster, for each weight, than the loop over slots.
+_PRODUCT_ADVANTAGE = 6
+_BLOCK_VALUES = 2**16
+_HELD_VALUES = 2**24
+
+
+class Pass(NamedTuple):
+    """Sums over all draws, not means. Spins that were not asked for have zeros."""
+
+    loss: Floats
+    """For each spin."""
+    gradient: Floats
+    """For each slot."""
+    curvature: Floats
+    """For each spin. Features are ±1, so this is also the Hessian's diagonal at its slots."""
+
+
+class Design:
+    """Distinct rows and their counts. Features are made a block of rows at a time."""
+
+    def __init__(self, features: FeatureMap, samples: mb.Spins, counts: Indices) -> None:
+        self.features = features
+        self.rows, n = samples.shape
+        self.total = float(counts.sum())
+        self.spins = np.arange(n)
+        self.sizes = np.diff(features.first_slot)
+        """How many slots each spin has."""
+        width = len(features.features)
+        self.dense = n * width <= _PRODUCT_ADVANTAGE * len(features.slot_spin)
+        blocks = -(-self.rows // max(_BLOCK_VALUES // width, 512 if self.dense else 128))
+        self._block = 32 * -(-self.rows // (32 * blocks))
+        # The last block is filled up with rows that were drawn 0 times.
+        self._counts = np.zeros(blocks * self._block, np.float32)
+        self._counts[: self.rows] = counts
+        self._columns = np.ones((n + 1, len(self._counts)), np.int8)
+        for start in range(0, self.rows, 512):
+            piece = samples[start : start + 512]
+            self._columns[:n, start : start + len(piece)] = piece.T
+        self._cells = features.slot_spin.astype(np.int64) * width + features.slot_feature
+
+    def spread(self, slot_values: Floats) -> Singles:
+        """Slot values as a matrix, with a row for each spin and a column for each feature."""
+        matrix = np.zeros((self.features.n, len(self.features.features)), np.float32)
+        matrix.ravel()[self._cells] = slot_values
+        return matrix
+
+    def collect(self, matrix: NDArray[np.floating]) -> Floats:
+        """The inverse of `spread`."""
+        return matrix.take(self._cells).astype(np.float64, copy=False)
+
+    def by_spin(self, slot_values: Floats) -> Floats:
+        """The sum over each spin's slots."""
+        return np.add.reduceat(slot_values, self.features.first_slot[:-1])
+
+    @cached_property
+    def means(self) -> Floats:
+        """Each feature's mean."""
+        sums = np.zeros(len(self.features.features))
+        for start, values in self._blocks():
+            sums += values @ self._counts[start : start + self._block].astype(np.float64)
+        return sums / self.total
+
+    @cached_property
+    def moments(self) -> Singles:
+        """The mean product of each two features."""
+        width = len(self.features.features)
+        sums = np.zeros((width, width))
+        for start, values in self._blocks():
+            values *= np.sqrt(self._counts[start : start + self._block])
+            sums += values @ values.T
+        sums /= self.total
+        return sums.astype(np.float32)
+
+    def independent_fields(self) -> Floats:
+        """The best fields without interactions. One that never flips gets half a flip."""
+        rarest = 0.5 / (self.total + 1)
+        up = np.clip((1 + self.means[1 : 1 + self.features.n]) / 2, rarest, 1 - rarest)
+        return np.log(up / (1 - up)) / 2
+
+    def evaluate(
+        self,
+        weights: Floats,
+        loss: Loss = LOGISTIC,
+        spins: Indices | None = None,
+        row_curvatures: Singles | None = None,
+    ) -> Pass:
+        """One pass at these slot weights. It fills `row_curvatures`, a row for each of `spins`."""
+        spins = self.spins if spins is None else spins
+        slots = self.features.first_slot, self.features.slot_feature
+        totals = np.zeros((2, self.features.n))
+        fields, curvatures = np.empty((2, len(spins), self._block), np.float32)
+        matrix = self.spread(weights)[spins] if self.dense else weights.astype(np.float32)
+        gradient = np.zeros(matrix.shape)
+        for start, values in self._blocks():
+            if self.dense:
+                np.matmul(matrix, values, out=fields)
+            else:
+                _local_fields(*slots, spins, matrix, values, fields)
+            apply_loss(
+                loss.exponential,
+                self._columns,
+                self._counts,
+                start,
+                spins,
+                fields,
+                curvatures,
+                totals,
+            )
+            if self.dense:
+                gradient += fields @ values.T
+            else:
+                _add_slopes(*slots, spins, fields, values, gradient)
+            if row_curvatures is not None:
+                row_curvatures[:, start : start + self._block] = curvatures
+        if self.dense:
+            every_spin = np.zeros((self.features.n, matrix.shape[1]))
+            every_spin[spins] = gradient
+            gradient = self.collect(every_spin)
+        return Pass(totals[0], gradient, totals[1])
+
+    def row_curvatures(
+        self, weights: Floats, loss: Loss = LOGISTIC, spins: Indices | None = None
+    ) -> Iterator[tuple[int, Singles]]:
+        """Each spin, with the curvature that each row gives it. `gram` makes that its Hessian."""
+        spins = self.spins if spins is None else spins
+        step = max(_HELD_VALUES // len(self._counts), 8)
+        for first in range(0, len(spins), step):
+            group = spins[first : first + step]
+            curvatures = np.empty((len(group), len(self._counts)), np.float32)
+            self.evaluate(weights, loss, group, curvatures)
+            yield from zip(group.tolist(), curvatures[:, : self.rows], strict=True)
+
+    def gram(self, spin: int, rows: Indices, row_weights: Singles) -> Singles:
+        """Σ weight × f fᵀ over the given rows, where f holds the features of one spin's slots."""
+        first, last = self.features.first_slot[spin : spin + 2]
+        monomials = self.features.features[self.features.slot_feature[first:last]]
+        # A spin's features are monomials in its neighbours, so only those are fetched.
+        needed = np.unique(monomials)
+        monomials = np.searchsorted(needed, monomials).astype(np.int32)
+        gram = np.zeros((len(monomials), len(monomials)), np.float32)
+        for start in range(0, len(rows), 2048):
+            chosen = rows[start : start + 2048]
+            columns = np.empty((len(needed), len(chosen)), np.int8)
+            _gather(self._columns, needed, chosen, columns)
+            values = np.empty((len(monomials), len(chosen)), np.float32)
+            _multiply_out(columns, monomials, 0, values)
+            values *= np.sqrt(row_weights[start : start + 2048])
+            gram += values @ values.T
+        return gram
+
+    def _blocks(self) -> Iterator[tuple[int, Singles]]:
+        values = np.empty((len(self.features.features), self._block), np.float32)
+        for start in range(0, len(self._counts), self._block):
+            _multiply_out(self._columns, self.features.features, start, values)
+            yield start, values
+
+
+@mb.kernel()
+def _gather(columns: mb.Spins, spins: NDArray[np.int32], rows: Indices, out: mb.Spins) -> None:
+    for k in range(len(spins)):
+        source, target = columns[spins[k]], out[k]
+        for position in range(len(rows)):
+            target[position] = source[np.uint64(rows[position])]
+
+
+@mb.kernel(fastmath=True)
+def _multiply_out(
+    columns: mb.Spins, monomials: NDArray[np.int32], start: int, values: Singles
+) -> None:
+    size = values.shape[1]
+    for feature in range(len(monomials)):
+        value, factor = values[feature], columns[monomials[feature, 0], start : start + size]
+        for row in range(size):
+            value[row] = factor[row]
+        for position in range(1, monomials.shape[1]):
+            factor = columns[monomials[feature, position], start : start + size]
+            for row in range(size):
+                value[row] *= np.float32(factor[row])
+
+
+@mb.kernel(fastmath=True)
+def _local_fields(
+    first_slot: Indices,
+    slot_feature: NDArray[np.int32],
+    spins: Indices,
+    weights: Singles,
+    values: Singles,
+    fields: Singles,
+) -> None:
+    for k in range(len(spins)):
+        field, first = fields[k], first_slot[spins[k]]
+        for row in range(len(field)):
+            field[row] = weights[first]
+        for slot in range(first + 1, first_slot[spins[k] + 1]):
+            weight, value = weights[slot], values[slot_feature[slot]]
+            for row in range(len(field)):
+                field[row] += weight * value[row]
+
+
+@mb.kernel(fastmath=True)
+def _add_slopes(
+    first_slot: Indices,
+    slot_feature: NDArray[np.int32],
+    spins: Indices,
+    slopes: Singles,
+    values: Singles,
+    gradient: Floats,
+) -> None:
+    for k in range(len(spins)):
+        slope = slopes[k]
+        for slot in range(first_slot[spins[k]], first_slot[spins[k] + 1]):
+            total, value = np.float32(0), values[slot_feature[slot]]
+            for row in range(len(slope)):
+                total += slope[row] * value[row]
+            gradient[slot] += total
