@@ -20,3 +20,8 @@ def reference_data():
     if not folder.is_dir():
         pytest.skip("the reference data is absent; set MRFBENCH_DATA to its folder")
     return folder
+
+
+def pytest_configure(config):
+    # Workers keep their compiled kernels between test runs, and out of the user's own cache.
+    os.environ.setdefault("MRFBENCH_CACHE", str(config.rootpath / ".pytest_cache" / "workers"))

@@ -34,7 +34,7 @@ class Usage:
 
 
 class Meter(event.Listener):  # type: ignore[misc]
-    """Measures calls, leaving out numba's compilation. `announce` hears when that starts or ends."""
+    """Measures calls, less numba's compilation. `announce` hears when that starts or ends."""
 
     def __init__(self, announce: Callable[[bool], None]) -> None:
         self._announce = announce
