@@ -3,9 +3,11 @@
 from collections.abc import Callable
 
 import mrfbench as mb
+from mrfbench_plugins.samplers.auto import auto
+from mrfbench_plugins.samplers.elimination import elimination
 from mrfbench_plugins.samplers.exact import exact
 
 
 @mb.hookimpl
 def mrfbench_samplers() -> dict[str, Callable[..., mb.Draws]]:
-    return {"auto": exact, "exact": exact}
+    return {"auto": auto, "exact": exact, "elimination": elimination}
