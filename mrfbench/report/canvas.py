@@ -18,13 +18,10 @@ from matplotlib.ticker import FixedLocator, NullLocator
 from matplotlib.transforms import Transform, offset_copy
 
 from mrfbench.report.statistics import Floats
-from mrfbench.report.tables import printable
+from mrfbench.report.wording import printable
 
 Entries = Sequence[tuple[Artist, str]]
 
-# Okabe and Ito's colours, less the yellow and the black.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-_MARKERS = "osD^vP"
 _NAME_LENGTH = 30
 _SETTINGS: Any = {
     "font.size": 9,
@@ -45,6 +42,7 @@ _SETTINGS: Any = {
     "legend.labelspacing": 0.35,
     "legend.columnspacing": 1.2,
     "legend.borderaxespad": 0,
+    "legend.handlelength": 2.6,
     "lines.linewidth": 1.3,
     "lines.markersize": 4.5,
     "text.parse_math": False,
@@ -63,18 +61,6 @@ def house_style() -> Iterator[None]:
         # An SVG's text is drawn by the viewer, with its own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
-
-
-def look(batch: int, place: int) -> dict[str, Any]:
-    """Colour tells apart the learners of a panel; marker and fill tell apart all of them."""
-    colour = COLOURS[place]
-    return {
-        "color": colour,
-        "marker": _MARKERS[(place + batch) % len(_MARKERS)],
-        "markerfacecolor": "white" if batch % 3 == 1 else colour,
-        "markeredgecolor": "#222222" if batch % 3 == 2 else colour,
-        "markeredgewidth": 0.7 if batch % 3 == 2 else 1,
-    }
 
 
 def short(name: str, length: int = _NAME_LENGTH) -> str:
@@ -129,11 +115,13 @@ def grid_axis(axes: Axes, values: Floats, logarithmic: bool) -> None:
     """An x axis that is marked at the measured values, where there is room for them."""
     scale(axes, "x", values.astype(float), logarithmic)
     gaps = np.diff(np.log(values) if logarithmic else values)
-    if not len(gaps) or gaps.min() > gaps.sum() / (6 if values.max() >= 1000 else 11):
+    if not len(gaps) or gaps.min() > gaps.sum() / (8 if values.max() >= 1000 else 11):
         axes.xaxis.set_major_locator(FixedLocator(values.tolist()))
 
 
 def _tick_text(value: float, _: object = None) -> str:
+    if 1000 <= value < 1e6 and not value % 100:
+        return f"{value / 1000:g}k"
     if value and not 1e-3 <= abs(value) < 1e6:
         return re.sub(r"\.?0*e\+?(-?)0*", r"e\1", f"{value:.2e}")
     return f"{value:,.6g}"

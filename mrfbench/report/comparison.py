@@ -7,10 +7,9 @@ import pandas as pd
 
 from mrfbench.errors import Error, unknown_name
 from mrfbench.report.statistics import MIN_UNITS, Floats, is_ahead, mean_differences, medians
-from mrfbench.report.tables import NOTHING, Table, data_notes, number, place_label, plural
+from mrfbench.report.tables import Table, data_notes
 from mrfbench.report.trials import AXES, Trials, independent_units, prepare
-
-_ROUNDING = 1e-12
+from mrfbench.report.wording import NOTHING, number, place_label, plural
 
 
 def compare(
@@ -27,17 +26,23 @@ def compare(
     can be 0 the column is `difference`, first − second. `better` names the winner, if the data
     show one. A trial that failed or was skipped loses its pair.
     """
-    return _compare(Trials.of(prepare(results), score, higher_is_better), first, second)
+    trials = Trials.of(_rows_of(results, first, second), score, higher_is_better)
+    return _compare(trials, first, second)
 
 
-def _pairs(trials: Trials, first: str, second: str) -> pd.DataFrame:
-    """The instances that both learners met with the same data, and at least one has scored."""
-    learners = set(trials.everything["learner"])
+def _rows_of(results: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
+    rows = prepare(results)
+    learners = set(rows["learner"])
     for name in (first, second):
         if name not in learners:
             raise unknown_name("learner", name, learners)
     if first == second:
         raise Error(f"Name two different learners, not '{first}' twice.")
+    return rows[rows["learner"].isin([first, second])]
+
+
+def _pairs(trials: Trials, first: str, second: str) -> pd.DataFrame:
+    """The instances that both learners met with the same data, and at least one has scored."""
     trials.refuse_unmeasured()
     ours, theirs = (trials.rows[trials.rows["learner"] == name] for name in (first, second))
     theirs = theirs[["instance", "loss", "scored", "data_hash"]]
@@ -59,9 +64,7 @@ def _gaps(trials: Trials, losses: Floats) -> tuple[str, Floats]:
     values = trials.values(losses)
     finite = values[np.isfinite(values)]
     score = trials.score
-    is_ratio = finite.min() > _ROUNDING * finite.max() and not (
-        score.yes_no or score.higher_is_better
-    )
+    is_ratio = finite.min() > 0 and not (score.yes_no or score.higher_is_better)
     first, second = (np.log(values) if is_ratio else values).T
     return "ratio" if is_ratio else "difference", first - second
 
@@ -99,7 +102,7 @@ def _compare(trials: Trials, first: str, second: str) -> pd.DataFrame:
 
 
 def comparison_table(results: pd.DataFrame, first: str, second: str, score: str) -> Table:
-    trials = Trials.of(prepare(results), score)
+    trials = Trials.of(_rows_of(results, first, second), score)
     found = _compare(trials, first, second).rename(columns={"problem": "setting"})
     kind, sign = ("ratio", "/") if "ratio" in found else ("difference", "−")
     varying = [axis for axis in AXES if found[axis][:-1].nunique() > 1] or AXES
@@ -121,10 +124,10 @@ def comparison_table(results: pd.DataFrame, first: str, second: str, score: str)
         f"wins: {first} to {second}; a trial that failed or was skipped loses."
     ]
     if found["pairs"].min() < MIN_UNITS:
-        notes.append(f"With fewer than {MIN_UNITS} pairs a cell is always tied.")
-    met = trials.everything.query("learner in [@first, @second]")
-    usable = met["instance"][met["outcome"] != "no_data"].nunique()
-    if unpaired := usable - found["pairs"].iloc[-1]:
+        notes.append(
+            f"With fewer than {MIN_UNITS} pairs a cell is tied, and its interval is short of 95%."
+        )
+    if unpaired := trials.usable_instances - found["pairs"].iloc[-1]:
         notes.append(
             f"Not paired: {plural(unpaired, 'instance')}, where neither has a score, one was not "
             f"run, or the data{' or the machines' * trials.score.timing} differ."
@@ -134,5 +137,5 @@ def comparison_table(results: pd.DataFrame, first: str, second: str, score: str)
         f"{first} {sign} {second}: {trials.score.label}{place}",
         ["cell", kind, "95% interval", "wins", "better"],
         {"": body},
-        notes + data_notes(met),
+        notes + data_notes(trials.everything),
     )

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from mrfbench.report.tables import Table, printable
+from mrfbench.report.tables import Table
+from mrfbench.report.wording import printable
 
 _MARKDOWN_SPECIAL = re.compile(
     r"[\\`*|$~#]|(?<![^\W_])_|_(?![^\W_])"  # An underscore inside a word is plain.
@@ -63,12 +64,14 @@ def markdown(text: str) -> str:
 
 def markdown_table(table: Table) -> str:
     rule = [":--" if table.is_text(column) else "--:" for column in range(len(table.header))]
-    blocks = []
+    lines = [list(map(markdown, table.header)), rule]
     for heading, rows in table.sections.items():
-        lines = [map(markdown, table.header), rule, *(map(markdown, row) for row in rows)]
-        blocks += [f"**{markdown(heading)}**"] * bool(heading)
-        blocks.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
-    return "\n\n".join([*blocks, *map(markdown, table.notes)])
+        if heading:
+            label = f"*{markdown(heading)}*"
+            lines.append([label * (name == "learner") for name in table.header])
+        lines += [list(map(markdown, row)) for row in rows]
+    body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return "\n\n".join([body, *map(markdown, table.notes)])
 
 
 def latex(text: str) -> str:

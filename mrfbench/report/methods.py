@@ -1,15 +1,17 @@
 """What was run: the methods paragraph, and the tables of learners and of their troubles."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from textwrap import shorten
 from typing import Any
 
 import pandas as pd
 
 from mrfbench.report.ranking import Ranking
-from mrfbench.report.tables import Table, data_notes, plural
-from mrfbench.report.trials import commonest
+from mrfbench.report.statistics import MIN_UNITS
+from mrfbench.report.tables import Table, data_notes
+from mrfbench.report.trials import commonest, independent_units
+from mrfbench.report.wording import plural
 
 _LIBRARIES = ("mrfbench", "numpy", "numba", "scipy")
 
@@ -19,13 +21,13 @@ def _listed(items: Iterable[object]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def _options(texts: Iterable[str]) -> str:
+def _options(texts: Iterable[str], hidden: Container[str] = ()) -> str:
     """Each option with the values that it took."""
     values: dict[str, set[str]] = {}
     for text in set(texts):
         for name, value in json.loads(text).items():
-            if value is not None:
-                shown = "+".join(map(str, value)) or "none" if name == "reveal" else str(value)
+            if value is not None and name not in hidden:
+                shown = str(value).replace(",", "+") or "none" if name == "reveal" else str(value)
                 values.setdefault(name, set()).add(shown)
     return ", ".join(f"{name}={' or '.join(sorted(values[name]))}" for name in sorted(values))
 
@@ -34,7 +36,7 @@ def _problems(rows: pd.DataFrame) -> Iterator[str]:
     for (problem, family), part in rows.groupby(["problem", "family"], observed=True):
         replicates = part.groupby("cell")["replicate"].nunique()
         fewest, most = replicates.min(), replicates.max()
-        options = _options(part["problem_options"].unique())
+        options = _options(part["problem_options"].unique(), hidden=["sampler"])
         betas = _listed(f"{beta:.12g}" for beta in sorted(set(part["beta"])))
         counts = _listed(f"{count:,.0f}" for count in sorted(set(part["samples"])))
         yield (
@@ -83,13 +85,19 @@ def methods(ranking: Ranking, seed: int | None, machines: Mapping[str, Mapping[s
         f"{outcomes.get('skipped', 0):,} were skipped; such trials count as the worst.",
         f"Learners were compared by {trials.score.label} on each instance, and a learner's rank is "
         "one more than the number of learners that beat it by a paired sign-flip test (two-sided, "
-        "5%, shared among its rivals).",
+        "5%, shared among a learner's rivals; a lead on every model always suffices).",
     ]
-    if (ranking.table["group"] == "hinted").any():
+    if not independent_units(ranking.instances)[1]:
+        sentences.append(
+            f"With fewer than {MIN_UNITS} models, the test treated the samples at each β as its "
+            "units, so the ranks hold for these models only."
+        )
+    if "hinted" in ranking.groups.values():
         sentences.append("Learners told the width or the size of the weights were ranked apart.")
     if used := [_machine(key, machines[key]) for key in sorted(set(ran["machine"]) & {*machines})]:
         sentences.append(
             f"Times are for the learner's call alone, on one thread of {_listed(used)}."
+            + " Times from different machines were not compared." * (len(used) > 1)
         )
     return " ".join(sentences)
 

@@ -1,6 +1,5 @@
 """Drawing scores against an axis of the grid, and against time."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,51 +9,50 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from mrfbench.report import canvas
+from mrfbench.report.looks import Looks
 from mrfbench.report.ranking import Ranking
 from mrfbench.report.statistics import Floats
-from mrfbench.report.tables import place_label, sentence, statistic
 from mrfbench.report.trials import Trials
+from mrfbench.report.wording import place_label, sentence
 
 Plot = tuple[Figure, str]
 """A figure and its caption."""
 
 _AXIS_NAMES = {"n": "spins n", "beta": "inverse temperature β", "samples": "samples"}
 _LARGEST_RELATIVE_ERROR = 10
-_ROUNDING = 1e-12
 _RIVALS: Any = {"color": "#d6d6d6", "linewidth": 0.6, "zorder": 1}
 _ZERO: Any = {"color": "#555555", "linestyle": ":", "linewidth": 1.1}
-_BOUND: Any = {"color": "black", "linestyle": "--", "linewidth": 1.0}
+_BOUND: Any = {"color": "black", "linewidth": 0.9}
+_BAR: Any = {"linewidth": 0.8, "alpha": 0.5}
 _FRONT: Any = {"color": "#999999", "linewidth": 1, "drawstyle": "steps-post", "zorder": 1}
 
 
 class Painter:
-    """Draws one report's figures. Learners keep their look, and their batch, in all of them."""
+    """Draws one report's figures."""
 
     def __init__(self, ranking: Ranking) -> None:
-        board = ranking.table[ranking.table["group"] != "no result"]
-        self.hinted = set(board["learner"][board["group"] == "hinted"])
-        names = np.array([name for name in board["learner"] if name != "zero"], object)
-        count = max(1, math.ceil(len(names) / len(canvas.COLOURS)))
-        self.batches: list[list[str]] = [part.tolist() for part in np.array_split(names, count)]
-        self.looks = {
-            name: canvas.look(index, place)
-            for index, batch in enumerate(self.batches)
-            for place, name in enumerate(batch)
-        }
-        known = ranking.trials.everything.dropna(subset="cramer_rao").drop_duplicates("instance")
-        self.bounds = known.groupby("cell", as_index=False)[["cramer_rao"]].median()
+        self.hinted = {name for name, group in ranking.groups.items() if group == "hinted"}
+        self.names = [name for name in ranking.groups if name != "zero"]
+        self.looks = Looks(self.names)
+        self.bounds = _cramer_rao(ranking.trials.everything)
 
     def curves(self, trials: Trials, setting: str, axis: str) -> Plot:
         cells = self._cells(trials, setting)
-        present = set(cells["learner"][cells["value"].notna()])
-        batches = [kept for batch in self.batches if (kept := [n for n in batch if n in present])]
+        caption = f"{sentence(trials.statistic)}, with 95% intervals."
+        if trials.score.yes_no and trials.score.higher_is_better and cells["value"].any():
+            succeeded = cells["learner"].isin(cells["learner"][cells["value"] > 0])
+            caption += "" if succeeded.all() else " Learners that never succeed are left out."
+            cells = cells[succeeded]
+        if trials.score.higher_is_better and axis != "n" and len(self._batches(cells)) > 1:
+            cells = cells[cells["n"] == cells["n"].max()]
+        present, batches = set(cells["learner"][cells["value"].notna()]), self._batches(cells)
         is_split = len(batches) > 1
         slices = _slices(cells, axis, is_split)
         if is_split:
             grid = [[(part, batch) for batch in batches] for row in slices for part in row]
         else:
-            grid = [[(part, next(iter(batches), [])) for part in row] for row in slices]
-        legends = [[self._entry(name) for name in batch] for batch in batches] or [[]]
+            grid = [[(part, batches[0]) for part in row] for row in slices]
+        legends = [[self._entry(name) for name in batch] for batch in batches]
         references = {}
         if trials.name == "rel_error" or "zero" in present:
             references["zero"] = _ZERO
@@ -62,7 +60,7 @@ class Painter:
             references["Cramér–Rao"] = _BOUND
         for index, (name, style) in enumerate(references.items()):
             legends[-1 - index % len(legends)].append((Line2D([], [], **style), name))
-        figure, panels = canvas.panels(grid, legends, _AXIS_NAMES[axis], statistic(trials))
+        figure, panels = canvas.panels(grid, legends, _AXIS_NAMES[axis], trials.statistic)
         others = [name for name in _AXIS_NAMES if name != axis]
         for row, axes_row in zip(grid, panels, strict=True):
             shown = pd.concat([part for part, _ in row])
@@ -72,9 +70,8 @@ class Painter:
                 canvas.grid_axis(axes, np.unique(cells[axis]), logarithmic=axis != "beta")
                 if not is_split or axes is axes_row[0]:
                     axes.set_title(place_label(others, part[others].to_numpy(object)[0]))
-        caption = f"{sentence(statistic(trials))}, with 95% intervals."
         if is_split:
-            caption += " The learners are split among the columns by rank, with the rest in grey."
+            caption += " Each column shows some of the learners, with the rest in grey."
         if "Cramér–Rao" in references:
             caption += " The Cramér–Rao bound is a floor for unbiased learners only."
         if cells["value"][cells["learner"].isin(present)].isna().any():
@@ -86,7 +83,7 @@ class Painter:
     ) -> None:
         wide = cells.pivot(index=axis, columns="learner", values=["value", "low", "high"])
         x, value = wide.index.to_numpy(float), wide["value"]
-        if rest := [name for name in value if name in self.looks and name not in batch]:
+        if rest := [name for name in value if name in self.names and name not in batch]:
             broken = np.vstack([value[rest], np.full(len(rest), np.nan)]).T.ravel()
             axes.plot(np.tile([*x, np.nan], len(rest)), broken, **_RIVALS)
         if trials.name == "rel_error":
@@ -100,34 +97,36 @@ class Painter:
             reach = 1e3 * np.nanmax(np.abs([*y, 1]))
             low, high = np.where(np.isnan(y), np.nan, np.clip([low, high], -reach, reach))
             look = self.looks[name]
-            if len(x) > 1:
-                axes.fill_between(x, low, high, color=look["color"], alpha=0.13, linewidth=0)
+            if len(x) > 1 and not trials.score.yes_no:
+                axes.fill_between(x, low, high, color=look["color"], alpha=0.11, linewidth=0)
                 axes.plot(x, y, **look)
-            else:
-                beside = canvas.beside(axes, 9 * (place - (len(batch) - 1) / 2))
-                axes.plot([*x, *x], [*low, *high], color=look["color"], transform=beside)
-                axes.plot(x, y, **look, transform=beside)
+                continue
+            # Rates often coincide, and a lone x has no room for a band: use bars, side by side.
+            beside = canvas.beside(
+                axes, (2.5 if len(x) > 1 else 9) * (place - len(batch) / 2 + 0.5)
+            )
+            ends = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
+            axes.plot(x.repeat(3), ends, color=look["color"], transform=beside, **_BAR)
+            axes.plot(x, y, **look, transform=beside)
 
     def trade_off(self, error: Trials, times: Trials, setting: str) -> Plot:
         seconds = times.cells[["cell", "learner", "value"]].rename(columns={"value": "seconds"})
         cells = self._cells(error, setting).merge(seconds, "left")
         cells = cells.assign(low=np.nan, high=np.nan, cramer_rao=np.nan)
-        drawn = cells["learner"].isin(self.looks) & np.isfinite(cells[["seconds", "value"]]).all(
-            axis=1
-        )
+        drawn = cells["learner"].isin(self.names) & np.isfinite(cells["seconds"] + cells["value"])
         cells[["seconds", "value"]] = cells[["seconds", "value"]].where(drawn, axis=0)
         grid = _slices(cells[cells["samples"] == cells["samples"].max()], "samples", False)
         present = set(cells["learner"][drawn])
-        entries = [self._entry(name, linestyle="") for name in self.looks if name in present]
+        entries = [self._entry(name, linestyle="") for name in self.names if name in present]
         entries.append((Line2D([], [], **_FRONT), "Pareto front"))
         entries += [(Line2D([], [], **_ZERO), "zero")] * (error.name == "rel_error")
-        figure, panels = canvas.panels(grid, [entries], "median seconds", statistic(error))
+        figure, panels = canvas.panels(grid, [entries], "median seconds", error.statistic)
         for row, axes_row in zip(grid, panels, strict=True):
             shown = pd.concat(row)
             for part, axes in zip(row, axes_row, strict=True):
                 points = part.dropna(subset="value")
                 for name, x, y in points[["learner", "seconds", "value"]].to_numpy(object):
-                    axes.plot([x], [y], **self.looks[name], markersize=6, linestyle="")
+                    axes.plot([x], [y], **self.looks[name] | {"linestyle": ""}, markersize=6)
                 front = pareto_front(points[~points["learner"].isin(self.hinted)])
                 axes.plot(front["seconds"], front["value"], **_FRONT)
                 if error.name == "rel_error":
@@ -136,20 +135,29 @@ class Painter:
                 canvas.scale(axes, "x", shown["seconds"].to_numpy(float), logarithmic=True)
                 axes.set_title(place_label(_AXIS_NAMES, part[[*_AXIS_NAMES]].to_numpy(object)[0]))
         return figure, (
-            f"{sentence(statistic(error))} against median time, on one machine. The Pareto front "
+            f"{sentence(error.statistic)} against median time, on one machine. The Pareto front "
             "joins the learners that no other beats on both; hinted learners take no part in it."
         ) + _off_scale(error, cells)
 
+    def _batches(self, cells: pd.DataFrame) -> list[list[str]]:
+        present = set(cells["learner"][cells["value"].notna()])
+        return self.looks.batches([name for name in self.names if name in present])
+
     def _entry(self, learner: str, **changes: Any) -> tuple[Line2D, str]:
         label = canvas.short(learner) + " (hinted)" * (learner in self.hinted)
-        return Line2D([], [], **self.looks[learner], **changes), label
+        return Line2D([], [], **self.looks[learner] | changes), label
 
     def _cells(self, trials: Trials, setting: str) -> pd.DataFrame:
         cells = trials.cells[trials.cells["setting"] == setting].merge(self.bounds, "left")
-        for column in ("value", "low", "high"):
-            cells[column] = cells[column].mask(cells[column].abs() < _ROUNDING, 0.0)
         has_value = np.isfinite(cells["value"]) & (cells["skipped"] < cells["trials"])
         return cells.assign(value=cells["value"].where(has_value))
+
+
+def _cramer_rao(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each cell's median bound. One too large to compute counts as infinite, not as absent."""
+    usable = rows[rows["outcome"] != "no_data"].astype({"cramer_rao": float})
+    each = usable.groupby(["cell", "instance"])["cramer_rao"].first().fillna(np.inf)
+    return each.groupby("cell").median().replace(np.inf, np.nan).reset_index()
 
 
 def pareto_front(points: pd.DataFrame) -> pd.DataFrame:

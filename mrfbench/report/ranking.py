@@ -1,5 +1,6 @@
 """The overall table: learners meet head to head on every instance. See docs/ranking.md."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,8 +13,8 @@ from mrfbench.report.trials import Trials, commonest, independent_units, prepare
 
 SIZE_HINTS = {"width", "min_weight", "magnitudes"}
 GROUPS = {
-    "standard": "Told nothing about the size of the weights",
-    "hinted": "Told the width or the size of the weights",
+    "standard": "",
+    "hinted": "Ranked apart: told the weights' size",
     "other data": "Not ranked: run on other data",
     "other machine": "Not ranked: timed on another machine",
     "no result": "Not ranked: no result",
@@ -102,12 +103,12 @@ class Ranking:
                 group = "other data"
             else:
                 group = "hinted" if hints & SIZE_HINTS else "standard"
+            times = done["seconds"][done["machine"] == machine].dropna()
             outcomes = rows["outcome"].value_counts()
             facts.append(
                 {"group": group, "hints": ",".join(sorted(hints)), "trials": len(rows)}
                 | {name: outcomes.get(name, 0) for name in ("failed", "skipped", "no_data")}
-                | {"seconds": done["seconds"][done["machine"] == machine].median()}
-                | {"machine": machine}
+                | {"seconds": times.median(), "timed": len(times), "machine": machine}
             )
         return pd.DataFrame(facts).assign(learner=self.learners)
 
@@ -119,7 +120,10 @@ class Ranking:
         values = grid.reindex(self.learners).fillna(worst).to_numpy(float)
         if not values.size:
             return np.full(len(values), np.nan)
-        return np.asarray(values.mean(axis=1) if score.yes_no else np.median(values, axis=1))
+        if score.yes_no:
+            # An exact sum rounds alike on every machine.
+            return np.array([math.fsum(rates) / len(rates) for rates in values])
+        return np.asarray(np.median(values, axis=1))
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -147,8 +151,19 @@ class Ranking:
         )
         order = np.lexsort((-wins, rank, [list(GROUPS).index(name) for name in group]))
         columns = ["learner", "rank", "worst_rank", "group", "hints", "value", "wins", "trials"]
-        columns += ["failed", "skipped", "missing", "no_data", "seconds", "machine", "tied_with"]
-        return table.iloc[order][columns].reset_index(drop=True)
+        columns += ["failed", "skipped", "missing", "no_data", "seconds", "timed", "machine"]
+        return table.iloc[order][[*columns, "tied_with"]].reset_index(drop=True)
+
+    @cached_property
+    def groups(self) -> dict[str, str]:
+        """Each learner's group, best first."""
+        return dict(zip(self.table["learner"], self.table["group"], strict=True))
+
+    @property
+    def scorers(self) -> list[str]:
+        """The learners that have scores to show, best first."""
+        empty = ("no result", "other machine")
+        return [learner for learner, group in self.groups.items() if group not in empty]
 
     def public_table(self) -> pd.DataFrame:
         """The table with its summary named after the score, as `seconds` or `rel_error`."""

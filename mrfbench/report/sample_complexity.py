@@ -8,16 +8,11 @@ import numpy as np
 import pandas as pd
 
 from mrfbench.errors import Error
+from mrfbench.report.ranking import Ranking
 from mrfbench.report.statistics import Floats
-from mrfbench.report.tables import (
-    NOTHING,
-    Table,
-    axis_label,
-    notes_by_place,
-    place_label,
-    statistic,
-)
+from mrfbench.report.tables import Table, by_group, notes_by_place
 from mrfbench.report.trials import Trials, prepare
+from mrfbench.report.wording import NOTHING, axis_label, place_label
 from mrfbench.scores import SCORES
 
 _CURVE = ["setting", "n", "beta", "learner"]
@@ -106,16 +101,16 @@ def complexity_tables(
 ) -> Iterator[Table]:
     """A table of learners against beta for each problem and size."""
     trials, target = _aim(results, score, below, above)
-    axes = ["setting", "n"]
+    axes, ranking = ["setting", "n"], Ranking(trials)
     remarks = notes_by_place(trials.everything, axes)
-    goal = f"a {statistic(trials)} {'≤' if above is None else '≥'} {target:g}"
+    goal = f"a {trials.statistic} {'≤' if above is None else '≥'} {target:g}"
     for place, part in _complexity(trials, target).groupby(axes):
         texts = part.assign(text=[_text(row) for row in part.itertuples()])
         grid = texts.pivot(index="learner", columns="beta", values="text").fillna(NOTHING)
         yield Table(
             f"Samples needed for {goal}: {place_label(axes, place)}",
             ["learner", *(axis_label("beta", beta) for beta in grid.columns)],
-            {"": grid.reset_index().to_numpy().tolist()},
+            by_group(ranking, {row[0]: row for row in grid.reset_index().to_numpy().tolist()}),
             [
                 "Interpolated between measured counts, never extrapolated: ≤ and > are bounds.",
                 *remarks.get(place, []),

@@ -1,8 +1,7 @@
 """The tables and notes that every format shows, as plain text that is not yet escaped."""
 
 import math
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,10 +10,24 @@ import pandas as pd
 from mrfbench.report.ranking import GROUPS, RANKED_GROUPS, Ranking
 from mrfbench.report.statistics import MIN_UNITS
 from mrfbench.report.trials import AXES, Trials, independent_units
+from mrfbench.report.wording import (
+    NOTHING,
+    axis_label,
+    number,
+    percent,
+    place_label,
+    plural,
+    sentence,
+)
 
-NOTHING = "–"
+_TIME_NOTES = (
+    "* Timed on only some of the instances, so not comparable with the other times.",
+    "† Timed on another machine, so not comparable with the other times.",
+)
+_SHORT_INTERVALS = (
+    f"With fewer than {MIN_UNITS} replicates an interval is the range, and covers under 95%."
+)
 _TEXT_COLUMNS = {"learner", "hints", "options", "cell", "better", "status", "commonest message"}
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 @dataclass
@@ -37,57 +50,21 @@ class Table:
         count = len(self.header) - 1
         step = math.ceil(count / math.ceil(count / max(most, 1)))
         for start in range(1, count + 1, step):
-            header, *body = [[row[0], *row[start:][:step]] for row in [self.header, *self.rows]]
-            yield Table(self.title, header, {"": body}, self.notes)
+            kept = [0, *range(start, count + 1)[:step]]
+            sections = {
+                heading: [[row[column] for column in kept] for row in rows]
+                for heading, rows in self.sections.items()
+            }
+            yield Table(self.title, [self.header[column] for column in kept], sections, self.notes)
 
 
-def printable(text: object) -> str:
-    """Spell out control characters, which would break a line or drive a terminal."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
-
-
-def number(value: float) -> str:
-    """Three significant digits."""
-    if not math.isfinite(value):
-        return NOTHING if math.isnan(value) else f"{value}"
-    if value == 0 or 99.95 <= abs(value) < 1e6:
-        return f"{value + 0.0:,.0f}"
-    if 1e-3 <= abs(value) < 1e6:
-        return f"{value:#.3g}"
-    mantissa, exponent = f"{value:.1e}".split("e")
-    return f"{mantissa}e{int(exponent)}"
-
-
-def percent(value: float) -> str:
-    """A share, which is shown as 0% or 100% only if it is exactly that."""
-    if math.isnan(value):
-        return NOTHING
-    return f"{min(max(value, 0.01), 0.99) if 0 < value < 1 else value:.0%}"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def axis_label(axis: str, value: Any) -> str:
-    if axis == "samples":
-        return plural(int(value), "sample")
-    if axis == "beta":
-        return f"β={value:.12g}"
-    return f"n={value}" if axis == "n" else str(value)
-
-
-def place_label(axes: Iterable[str], values: Iterable[Any]) -> str:
-    return ", ".join(axis_label(*pair) for pair in zip(axes, values, strict=True))
-
-
-def statistic(trials: Trials) -> str:
-    """What a cell shows, as in "median relative error"."""
-    return f"{'rate of' if trials.score.yes_no else 'median'} {trials.score.label}"
-
-
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
+def by_group(ranking: Ranking, rows: Mapping[str, list[str]]) -> dict[str, list[list[str]]]:
+    """These learners' rows in the order of the ranking, under the headings of their groups."""
+    sections: dict[str, list[list[str]]] = {}
+    for learner, group in ranking.groups.items():
+        if learner in rows:
+            sections.setdefault(GROUPS[group], []).append(rows[learner])
+    return sections
 
 
 def _value(trials: Trials, row: Any) -> str:
@@ -105,7 +82,7 @@ def cell_text(trials: Trials, cell: Any, intervals: bool) -> str:
     text = _value(trials, cell)
     if not text[-1].isdigit() and not text.endswith("%"):
         return text
-    if intervals and cell.trials > 1:
+    if intervals and cell.low < cell.high:
         show = percent if trials.score.yes_no else number
         text += f" [{show(cell.low)}, {show(cell.high)}]"
     return text + "*" * (cell.failed + cell.skipped > 0)
@@ -137,25 +114,34 @@ def overall(ranking: Ranking) -> Table:
     counts = ["failed", *(name for name in ("skipped", "missing") if board[name].any())]
     hints = ["hints"] * bool((board["hints"] != "").any())
     seconds = ["seconds"] * (trials.name != "seconds")
-    table = Table(
-        f"Ranked by {trials.score.label} on {plural(len(ranking.instances), 'instance')} "
-        f"({'higher' if trials.score.higher_is_better else 'lower'} is better)",
-        ["rank", "learner", trials.name, "wins", *counts, *seconds, *hints],
-        notes=list(_ranking_notes(ranking)),
-    )
+    rows = {}
     row: Any
     for row in board.itertuples():
         rank = f"{row.rank}" if row.rank == row.worst_rank else f"{row.rank}–{row.worst_rank}"
-        elsewhere = "†" * (row.machine not in (trials.machine, ""))
-        heading = GROUPS[row.group] if set(board["group"]) != {"standard"} else ""
-        table.sections.setdefault(heading, []).append(
+        rows[row.learner] = (
             [rank if row.group in RANKED_GROUPS else NOTHING, row.learner]
             + [_value(trials, row), percent(row.wins)]
             + [f"{getattr(row, name):,}" for name in counts]
-            + [number(row.seconds) + elsewhere for _ in seconds]
+            + [number(row.seconds) + _time_mark(trials, row) for _ in seconds]
             + [row.hints.replace(",", ", ") for _ in hints]
         )
-    return table
+    marks = {_time_mark(trials, row) for row in board.itertuples() for _ in seconds}
+    return Table(
+        f"Ranked by {trials.score.label} on {plural(len(ranking.instances), 'instance')} "
+        f"({'higher' if trials.score.higher_is_better else 'lower'} is better)",
+        ["rank", "learner", trials.name, "wins", *counts, *seconds, *hints],
+        by_group(ranking, rows),
+        [*_ranking_notes(ranking), *(note for note in _TIME_NOTES if note[0] in marks)],
+    )
+
+
+def _time_mark(trials: Trials, row: Any) -> str:
+    """The sign of a time that cannot be set beside the others."""
+    if math.isnan(row.seconds):
+        return ""
+    if row.machine != trials.machine:
+        return "†"
+    return "*" * (row.timed < trials.usable_instances)
 
 
 def _ranking_notes(ranking: Ranking) -> Iterator[str]:
@@ -163,24 +149,20 @@ def _ranking_notes(ranking: Ranking) -> Iterator[str]:
     summary = "mean of the cells' rates" if trials.score.yes_no else "median of the cells' medians"
     yield (
         f"{trials.name}: the {summary}. wins: the share of head-to-head contests won; a trial "
-        "with no score loses. A range of ranks is a tie: the data cannot separate those learners."
+        "with no score loses. A range of ranks is a tie."
     )
     units, are_models = independent_units(ranking.instances)
     if board["group"].isin(RANKED_GROUPS).sum() > 1 and not are_models:
         verdict = "hold for these models only" if units.max() + 1 >= MIN_UNITS else "are all ties"
-        yield f"With fewer than {MIN_UNITS} replicates the ranks {verdict}."
+        yield f"With fewer than {MIN_UNITS} models (replicates) the ranks {verdict}."
     if strays := int(ranking.strays.sum()):
         yield (
             f"In {plural(strays, 'trial')} the data differ from the other learners'. "
             "These are never paired; run the suite again to replace them."
         )
     done = trials.everything[trials.everything["outcome"] == "ok"]
-    if done["machine"].nunique() > 1:
-        yield (
-            f"Only the trials timed on machine {trials.machine} are ranked."
-            if trials.score.timing
-            else "† Timed on another machine, so not comparable with the other times."
-        )
+    if trials.score.timing and done["machine"].nunique() > 1:
+        yield f"Only the trials timed on machine {trials.machine} are ranked."
     yield from data_notes(trials.everything)
 
 
@@ -204,14 +186,18 @@ def grids(ranking: Ranking, intervals: bool = False) -> Iterator[tuple[dict[str,
             for cell in part.itertuples()
         }
         columns = sorted(set(part[across]))
-        body = [
-            [learner, *(texts.get((learner, column), NOTHING) for column in columns)]
-            for learner in ranking.table["learner"]
-        ]
+        rows = {
+            learner: [learner, *(texts.get((learner, column), NOTHING) for column in columns)]
+            for learner in ranking.scorers
+        }
         notes = []
         if any(text.endswith("*") for text in texts.values()):
             notes.append("* Some trials failed or were skipped, and count as the worst.")
+        if intervals and 1 < part["trials"].min() < MIN_UNITS and not trials.score.yes_no:
+            notes.append(_SHORT_INTERVALS)
         notes += remarks.get(place, [])
-        title = f"{sentence(statistic(trials))}: {place_label(others, place)}"
+        title = f"{sentence(trials.statistic)}: {place_label(others, place)}"
         header = ["learner", *(axis_label(across, column) for column in columns)]
-        yield dict(zip(others, place, strict=True)), Table(title, header, {"": body}, notes)
+        if rows:
+            table = Table(title, header, by_group(ranking, rows), notes)
+            yield dict(zip(others, place, strict=True)), table

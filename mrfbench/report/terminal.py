@@ -1,5 +1,6 @@
 """Tables for the terminal. When piped they are plain text, and no name or number is cut."""
 
+import textwrap
 from collections.abc import Iterable
 
 import pandas as pd
@@ -8,10 +9,12 @@ from rich.console import Console
 from rich.text import Text
 
 from mrfbench.report.ranking import Ranking
-from mrfbench.report.tables import Table, grids, overall, printable
+from mrfbench.report.tables import Table, grids, overall
 from mrfbench.report.trials import headline, prepare
+from mrfbench.report.wording import printable
 
-_MAX_GRIDS = 6
+_MAX_GRID_ROWS = 40
+_ASCII = str.maketrans({"β": "b", "ℓ": "l", "–": "-", "−": "-", "≤": "<=", "≥": ">=", "†": "+"})
 
 
 def print_leaderboard(results: pd.DataFrame, score: str = "rel_error") -> None:
@@ -23,7 +26,7 @@ def print_leaderboard(results: pd.DataFrame, score: str = "rel_error") -> None:
         return
     tables = list(grids(ranking))
     shown = tables
-    if len(tables) > _MAX_GRIDS:
+    if sum(len(table.rows) for _, table in tables) > _MAX_GRID_ROWS:
         # Places are sorted, so the last of each problem and size has the most samples.
         shown = list({(at["setting"], at["n"]): (at, table) for at, table in tables}.values())
     if len(shown) < len(tables):
@@ -34,40 +37,53 @@ def print_leaderboard(results: pd.DataFrame, score: str = "rel_error") -> None:
 
 def print_grids(tables: Iterable[Table]) -> None:
     """Print tables with a row for each learner, each in as many parts as the width requires."""
+    console = Console()
     parts: list[Table] = []
     for table in tables:
-        name, *others = _widths(table)
-        parts += table.split((Console().width - name) // (max(others) + 2))
+        name, *others = _widths(table, console)
+        parts += table.split((console.width - name) // (max(others) + 2))
     for index, part in enumerate(parts):
         if index:
             print()
         print_table(part)
 
 
-def _widths(table: Table) -> list[int]:
+def _shown(text: str, encoding: str) -> str:
+    if not encoding.startswith("utf"):
+        text = text.translate(_ASCII)
+    return printable(text).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _widths(table: Table, console: Console) -> list[int]:
     columns = zip(table.header, *table.rows, strict=True)
-    return [max(cell_len(printable(text)) for text in column) for column in columns]
+    return [max(cell_len(_shown(text, console.encoding)) for text in column) for column in columns]
 
 
 def print_table(table: Table) -> None:
-    """Print aligned columns. A long line is left whole, so that it can be searched and copied."""
+    """Print aligned columns. A long row is left whole, so that it can be searched and copied."""
     console = Console(highlight=False)
-    widths = _widths(table)
+    widths = _widths(table, console)
+    gap = "  " if sum(widths) + 2 * (len(widths) - 1) <= console.width else " "
 
     def print_row(row: list[str], style: str = "") -> None:
-        texts = [Text(printable(text), style) for text in row]
+        texts = [Text(_shown(text, console.encoding), style) for text in row]
         for column, text in enumerate(texts):
             text.align("left" if table.is_text(column) else "right", widths[column])
-        line = Text("  ").join(texts)
+        line = Text(gap).join(texts)
         line.rstrip()
         console.print(line, soft_wrap=True)
 
-    console.print(Text(printable(table.title), "bold"))
+    def print_prose(text: str, style: str) -> None:
+        text = _shown(text, console.encoding)
+        lines = textwrap.fill(text, console.width, break_long_words=False, break_on_hyphens=False)
+        console.print(Text(lines, style), soft_wrap=True)
+
+    print_prose(table.title, "bold")
     print_row(table.header, "cyan")
     for heading, rows in table.sections.items():
         if heading:
-            console.print(Text(f"{printable(heading)}:", "italic"))
+            print_prose(heading, "italic")
         for row in rows:
             print_row(row)
     for note in table.notes:
-        console.print(Text(printable(note), "dim"))
+        print_prose(note, "dim")

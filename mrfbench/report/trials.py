@@ -18,6 +18,7 @@ from mrfbench.scores import SCORES, Score
 AXES = ["setting", "n", "beta", "samples"]
 """What names a cell for readers. `setting` is the problem, with those of its options that vary."""
 
+_ROUNDING = 1e-12
 _REQUIRED = ["problem", "family", "n", "beta", "samples", "replicate", "learner", "status"]
 _TEXT_DEFAULTS = {
     "problem_options": "{}",
@@ -111,6 +112,15 @@ class Trials:
         """A score times this is a loss: lower is better."""
         return -1 if self.score.higher_is_better else 1
 
+    @property
+    def statistic(self) -> str:
+        """What a cell shows, as in "median relative error"."""
+        return f"{'rate of' if self.score.yes_no else 'median'} {self.score.label}"
+
+    @cached_property
+    def usable_instances(self) -> int:
+        return self.everything["instance"][self.everything["outcome"] != "no_data"].nunique()
+
     @cached_property
     def machine(self) -> str:
         """The machine that timed most trials. Only its times are ranked."""
@@ -121,6 +131,9 @@ class Trials:
         """The trials that count, each with a `loss`, which is infinite if it has no score."""
         every = self.everything
         values = every[self.name].astype("Float64").to_numpy(float, na_value=np.nan)
+        if self.name in SCORES:
+            # Rounding noise must not decide between two exact answers.
+            values = np.where(np.abs(values) < _ROUNDING, 0.0, values)
         is_ok = every["outcome"] == "ok"
         scored = is_ok & ~np.isnan(values)
         counts = every["outcome"] != "no_data"
@@ -173,9 +186,11 @@ def measured(rows: pd.DataFrame) -> list[Trials]:
     return [view for view in views if view.is_measured]
 
 
-def headline(rows: pd.DataFrame, score: str = "rel_error") -> Trials:
+def headline(
+    rows: pd.DataFrame, score: str = "rel_error", higher_is_better: bool | None = None
+) -> Trials:
     """The view that a report leads with. At beta = 0 an error has nothing to be relative to."""
-    trials = Trials.of(rows, score)
+    trials = Trials.of(rows, score, higher_is_better)
     if score == "rel_error" and not trials.is_measured and (rows["outcome"] == "ok").any():
         trials = Trials.of(rows, "max_error")
     trials.refuse_unmeasured()

@@ -1,7 +1,10 @@
 """A report's files, from stored results alone."""
 
+import base64
+import json
 import os
-from collections.abc import Iterable, Mapping
+import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +16,9 @@ from mrfbench.report import formats
 from mrfbench.report.figures import draw_figures
 from mrfbench.report.methods import details, methods
 from mrfbench.report.ranking import Ranking
-from mrfbench.report.tables import Table, grids, overall, printable
+from mrfbench.report.tables import Table, grids, overall
 from mrfbench.report.trials import headline, measured, prepare
+from mrfbench.report.wording import printable
 from mrfbench.runner.results import load
 from mrfbench.runner.store import read_manifest
 
@@ -28,7 +32,6 @@ _TEMPLATES = jinja2.Environment(
     keep_trailing_newline=True,
 )
 _TEMPLATES.filters |= {"text": formats.markdown, "table": formats.markdown_table}
-_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
 
 
 def write_report(
@@ -37,34 +40,28 @@ def write_report(
     *,
     score: str = "rel_error",
     title: str | None = None,
+    higher_is_better: bool | None = None,
 ) -> list[Path]:
     """Write the pages, tables and figures of a results folder into `out`, and return their paths.
 
     A DataFrame, filtered or with a score of your own, can stand for the folder. Only files that
     an earlier report wrote are ever replaced or removed.
     """
-    if isinstance(results, pd.DataFrame):
-        files = _render(results, score, title, None, {})
-    else:
-        frame, manifest = load(results), read_manifest(Path(results))
-        files = _render(frame, score, title, manifest.seed, manifest.machines)
-    return _save(files, Path(out))
+    seed, machines = None, {}
+    if not isinstance(results, pd.DataFrame):
+        manifest, results = read_manifest(results), load(results)
+        seed, machines = manifest.seed, manifest.machines
+    ranking = Ranking(headline(prepare(results), score, higher_is_better))
+    return _save(_render(ranking, title, methods(ranking, seed, machines)), Path(out))
 
 
-def _render(
-    results: pd.DataFrame,
-    score: str,
-    title: str | None,
-    seed: int | None,
-    machines: Mapping[str, Mapping[str, Any]],
-) -> dict[str, bytes]:
-    rows = prepare(results)
-    ranking = Ranking(headline(rows, score))
+def _render(ranking: Ranking, title: str | None, paragraph: str) -> dict[str, bytes]:
+    rows = ranking.trials.everything
     pictures, numbers = draw_figures(ranking)
     summary, cells = overall(ranking), [table for _, table in grids(ranking, intervals=True)]
-    paragraph = methods(ranking, seed, machines)
     shared = {
         "title": printable(title or f"Leaderboard: {', '.join(sorted(set(rows['problem'])))}"),
+        "overall": summary,
         "pictures": pictures,
         "methods": paragraph,
         "details": list(details(rows)),
@@ -72,14 +69,13 @@ def _render(
     others = [Ranking(view) for view in measured(rows) if view.name != ranking.trials.name]
     scores = [_for_page(ranking, summary, cells)]
     scores += [_for_page(r, overall(r), (t for _, t in grids(r, intervals=True))) for r in others]
+    drawings = [picture.files["svg"].decode() for picture in pictures]
     narrow = [part for table in cells for part in table.split(_LATEX_COLUMNS)]
     board = ranking.public_table()
     texts = {
-        "README.md": _TEMPLATES.get_template("page.md").render(
-            shared, overall=summary, cells=cells
-        ),
+        "README.md": _TEMPLATES.get_template("page.md").render(shared, cells=cells),
         "index.html": _TEMPLATES.get_template("page.html").render(
-            shared, scores=scores, learners=[printable(name) for name in ranking.learners]
+            shared, scores=scores, packed=_packed({"scores": scores, "drawings": drawings})
         ),
         "leaderboard.csv": formats.csv(board.assign(tied_with=board["tied_with"].map("; ".join))),
         "leaderboard.tex": formats.latex_document([summary, *narrow], paragraph),
@@ -92,24 +88,21 @@ def _render(
 
 
 def _for_page(ranking: Ranking, summary: Table, cells: Iterable[Table]) -> dict[str, Any]:
-    """One score's tables. A grid's rows follow `order`, so they need not repeat the names."""
-    numbers = {name: number for number, name in enumerate(ranking.learners)}
+    """One score's tables, as page.js reads them."""
     return {
         "name": ranking.trials.name,
         "label": ranking.trials.score.label,
         "sign": ranking.trials.sign,
-        "order": [numbers[name] for name in ranking.table["learner"]],
-        "overall": {
-            "title": summary.title,
-            "header": summary.header,
-            "sections": list(summary.sections.items()),
-            "notes": summary.notes,
-        },
-        "grids": [
-            [table.title, table.header, ["|".join(row[1:]) for row in table.rows], table.notes]
-            for table in cells
+        "tables": [
+            vars(table) | {"sections": list(table.sections.items())} for table in (summary, *cells)
         ],
     }
+
+
+def _packed(data: object) -> str:
+    """Compressed, so that the page can hold every score and figure and still be small."""
+    text = json.dumps(data, separators=(",", ":"))
+    return base64.b64encode(zlib.compress(text.encode(), 9)).decode()
 
 
 def _save(files: dict[str, bytes], out: Path) -> list[Path]:

@@ -1,6 +1,5 @@
 "use strict";
 const byId = id => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
 
 // Text is only ever appended as text, so a name cannot become markup.
 function add(parent, tag, text = "", className = "") {
@@ -10,7 +9,8 @@ function add(parent, tag, text = "", className = "") {
   return element;
 }
 
-const numberIn = text => parseFloat(text.replaceAll(",", ""));
+// A time from another machine (†) is never put in order with the rest.
+const numberIn = text => (text.endsWith("†") ? NaN : parseFloat(text.replaceAll(",", "")));
 
 function sortBy(table, head, isText) {
   const direction = head.ariaSort === "ascending" ? -1 : 1;
@@ -55,7 +55,7 @@ function addTable(parent, { title, header, sections, notes }) {
 }
 
 function shade(table, sign) {
-  const rows = [...table.tBodies[0].rows];
+  const rows = [...table.querySelectorAll("tr[data-learner]")];
   for (let column = 1; column < table.rows[0].cells.length; column++) {
     const losses = rows.map(row => sign * numberIn(row.cells[column].textContent));
     rows.forEach((row, index) => {
@@ -76,18 +76,21 @@ function filter() {
   }
 }
 
-function show() {
-  const score = data.scores[byId("score").selectedIndex];
+function show({ tables: [overall, ...grids], sign }) {
   byId("overall").replaceChildren();
   byId("grids").replaceChildren();
-  addTable(byId("overall"), score.overall);
-  for (const [title, header, lines, notes] of score.grids) {
-    const rows = lines.map((line, i) => [data.learners[score.order[i]], ...line.split("|")]);
-    shade(addTable(byId("grids"), { title, header, sections: [["", rows]], notes }), score.sign);
-  }
+  addTable(byId("overall"), overall);
+  for (const grid of grids) shade(addTable(byId("grids"), grid), sign);
   filter();
 }
 
-byId("score").onchange = show;
-byId("filter").oninput = filter;
-show();
+const bytes = Uint8Array.from(atob(byId("data").textContent), letter => letter.charCodeAt(0));
+const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+new Response(unpacked).json().then(({ scores, drawings }) => {
+  drawings.forEach((svg, index) => {
+    document.images[index].src = `data:image/svg+xml,${encodeURIComponent(svg)}`;
+  });
+  byId("score").onchange = () => show(scores[byId("score").selectedIndex]);
+  byId("filter").oninput = filter;
+  byId("score").onchange();
+});
