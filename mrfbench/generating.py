@@ -1,6 +1,7 @@
 """The one path by which a family or a sampler is called."""
 
 import math
+import operator
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
@@ -18,7 +19,7 @@ def whole_number(name: str, value: Any, least: int = 1) -> int:
     """Accept 1e4 as well as 10000."""
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0 or value < least:
         raise Error(f"{name} must be a whole number, at least {least}, not {value!r}.")
-    return int(float(value)) if isinstance(value, float) else math.floor(value)
+    return operator.index(math.floor(value))
 
 
 def inverse_temperature(beta: Any) -> float:

@@ -1,6 +1,6 @@
 """What a learner may be told about the true model."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from itertools import combinations
 from typing import Any
 
@@ -46,7 +46,7 @@ def magnitudes(model: MRF) -> dict[int, float] | None:
 
 def reveal(model: MRF, names: Collection[str]) -> dict[str, Any]:
     """The order, and those of the named hints that exist for this model."""
-    makers = {
+    makers: dict[str, Callable[[], Any]] = {
         "width": lambda: model.width,
         "min_weight": lambda: min_weight(model),
         "magnitudes": lambda: magnitudes(model),

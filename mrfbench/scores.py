@@ -188,7 +188,8 @@ def _softplus(x: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def _sizes(model: MRF, degrees: range) -> NDArray[np.float64]:
     weights = [block.weights for degree, block in model.blocks.items() if degree in degrees]
-    return np.abs(np.concatenate([np.zeros(0), *weights]))
+    sizes: NDArray[np.float64] = np.abs(np.concatenate([np.zeros(0), *weights]))
+    return sizes
 
 
 def _average_precision(

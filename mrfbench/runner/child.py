@@ -121,7 +121,7 @@ class Child:
             if not usage.disturbed or usage.seconds > _WORTH_REPEATING_SECONDS:
                 break
         self._clock("stop")
-        scores = instance.judge.scores(estimate) | {
+        scores: dict[str, Any] = instance.judge.scores(estimate) | {
             "seconds": round(usage.seconds, 7),
             "cpu_seconds": round(usage.cpu_seconds, 7),
             "peak_mb": usage.peak_mb and round(usage.peak_mb, 2),

@@ -40,7 +40,7 @@ def _frame(rows: list[Row]) -> pd.DataFrame:
         if name == "scores":
             for score, about in SCORES.items():
                 column = np.array([scores.get(score, np.nan) for scores in values], np.float64)
-                columns[score] = pd.array(column, "boolean") if about.yes_no else column
+                columns[score] = pd.Series(column, dtype="boolean" if about.yes_no else None)
         elif name in _JSON_FIELDS:
             columns[name] = [encode(value).decode() for value in values]
         else:

@@ -37,9 +37,17 @@ def table(value: Any, where: str, own_keys: Collection[str] = ()) -> dict[str, A
     """A copy of a table, with any of `own_keys` in their usual spelling."""
     if not isinstance(value, Mapping):
         raise Error(f"`{where}` must be a table, written [{where}], not {value!r}.")
-    tidy = {spelled_as_known(str(key), own_keys): item for key, item in value.items()}
-    if len(tidy) < len(value):
-        raise Error(f"`{where}` has one key twice, in different letter case. Remove one.")
+    tidy: dict[str, Any] = {}
+    for typed, item in value.items():
+        key = spelled_as_known(str(typed), own_keys)
+        if key in tidy:
+            # [Learners.a] and [learners.b] are two tables to TOML, but one to the user.
+            earlier = tidy[key]
+            both_tables = isinstance(earlier, Mapping) and isinstance(item, Mapping)
+            if not both_tables or earlier.keys() & item.keys():
+                raise Error(f"`{where}` has `{key}` twice, in different letter case. Remove one.")
+            item = {**earlier, **item}
+        tidy[key] = item
     return tidy
 
 

@@ -35,6 +35,7 @@ class Worker:
         self._scratch = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._machine = machine_key(describe_machine())
         self._cannot_warm: set[str] = set()
+        self._facts: Fields = {}
         self._process: Process | None = None
         self._start()
 

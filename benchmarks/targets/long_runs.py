@@ -1,0 +1,134 @@
+"""Long runs: scaling over jobs and rows, even timing, and survival of kills."""
+
+import random
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+import mrfbench as mb
+from benchmarks.stored_results import tiny_suite, write_rows
+from benchmarks.targets.commands import executable, run_command
+from benchmarks.targets.figure import Figure, best_seconds
+
+BUSY_LEARNER = """
+import mrfbench as mb
+
+def fit(samples, rng, *, steps=6_000_000):
+    sum(step * step for step in range(steps))
+    return mb.MRF(samples.shape[1], {(0, 1): samples.mean() + rng.normal()})
+"""
+BUSY_RUN = "mrfbench run sk --n 6 --beta 1 --samples 100 -l busy.py:fit"
+KILLS = 50
+
+
+def measure() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as name:
+        root = Path(name)
+        (root / "busy.py").write_text(BUSY_LEARNER)
+        run_command(f"{BUSY_RUN} --replicates 4 -o warm", root)
+        for part in (_jobs, _first_trial, _rows, _parent_memory, _kills):
+            yield from part(root)
+
+
+def _jobs(root: Path) -> Iterator[Figure]:
+    one, two = (
+        run_command(f"{BUSY_RUN} --replicates 200 -j {jobs} -o jobs{jobs}", root).seconds
+        for jobs in (1, 2)
+    )
+    detail = f"{one:.1f} s against {two:.1f} s, start-up included"
+    yield Figure("Two jobs against one", one / two, at_least=1.8, detail=detail)
+
+
+def _first_trial(root: Path) -> Iterator[Figure]:
+    learners = "-l sparsitron -l pseudolikelihood -l rple -l adaptive"
+    run_command(
+        f"mrfbench run sk --beta 1 --samples 1e4 --replicates 9 {learners} -j 1 -o first",
+        root,
+        MRFBENCH_CACHE=str(root / "cold"),
+        OPENBLAS_NUM_THREADS="8",
+        OMP_NUM_THREADS="8",
+    )
+    rows = mb.load(root / "first")
+    seconds = rows.pivot(index="replicate", columns="learner", values="seconds")
+    worst = (seconds.iloc[0] / seconds.iloc[1:].median()).max()
+    detail = "the worst of 4 learners, from an empty cache"
+    yield Figure("A first trial's time over the later ones'", worst, at_most=1.5, detail=detail)
+    threads = (rows.cpu_seconds / rows.seconds).median()
+    yield Figure("Threads in use, with the thread variables set to 8", threads, at_most=1.05)
+
+
+def _rows(root: Path) -> Iterator[Figure]:
+    def costs(rows: int) -> Any:
+        folder = root / f"rows{rows}"
+        write_rows(folder, rows)
+        resume = best_seconds(lambda: mb.run(tiny_suite(rows), folder, progress=False), 2)
+        return np.array([resume, best_seconds(lambda: mb.load(folder), 2)])
+
+    for what, few, many in zip(("Resuming", "Loading"), costs(20_000), costs(200_000), strict=True):
+        detail = f"{many:.1f} s against {few:.2f} s"
+        yield Figure(f"{what} 200,000 rows, over 20,000", many / few, at_most=13, detail=detail)
+
+
+def _parent_memory(root: Path) -> Iterator[Figure]:
+    def peak_mb(samples: int) -> float:
+        line = f"run sk --beta 1 --replicates 2 --samples {samples} -l zero -o memory{samples}"
+        run, peak = _start(line, root), 0
+        while run.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, run.memory_info().rss)
+            time.sleep(0.005)
+        return peak / 1e6
+
+    few, many = peak_mb(1000), peak_mb(10**7)
+    detail = f"{many:.0f} MB against {few:.0f} MB"
+    yield Figure("The parent's memory at 1e7 samples, over 1e3", many / few, None, 1.1, detail)
+
+
+def _kills(root: Path) -> Iterator[Figure]:
+    line = f"{BUSY_RUN} --replicates 6000 --set steps=300000"
+    chance, survivors, landed = random.Random(0), [], 0
+    for _ in range(KILLS):
+        run = _start(f"{line.removeprefix('mrfbench ')} -o killed", root)
+        time.sleep(chance.uniform(0.2, 2.5))
+        workers = run.children(recursive=True)
+        landed += run.poll() is None
+        run.kill()
+        run.wait()
+        survivors += _still_running(workers, seconds=5)
+    before = len(mb.load(root / "killed"))
+    for folder in ("killed", "clean"):
+        run_command(f"{line} -o {folder}", root)
+    killed, clean = (
+        mb.load(root / folder).drop(columns=["seconds", "cpu_seconds", "peak_mb"])
+        for folder in ("killed", "clean")
+    )
+    lines = sum(path.read_bytes().count(b"\n") for path in root.glob("killed/rows/*"))
+    wrong = len(killed.compare(clean)) + lines - len(clean)
+    detail = f"{before:,} of {len(clean):,} rows were written by runs that were killed"
+    yield Figure(f"Rows that differ after {landed} kills", wrong, at_most=0, detail=detail)
+    yield Figure("Processes left 5 s after a kill", len(survivors), at_most=0)
+
+
+def _start(line: str, folder: Path) -> psutil.Popen:
+    quiet = subprocess.DEVNULL
+    command = [executable("mrfbench"), *line.split()]
+    return psutil.Popen(command, cwd=folder, stdout=quiet, stderr=quiet)
+
+
+def _still_running(processes: list[psutil.Process], seconds: float) -> list[psutil.Process]:
+    def is_running(process: psutil.Process) -> bool:
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    deadline = time.monotonic() + seconds
+    while (processes := list(filter(is_running, processes))) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return processes
