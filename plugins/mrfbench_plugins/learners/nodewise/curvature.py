@@ -56,24 +56,22 @@ class Blocks:
     def measure(self, weights: Floats, loss: Loss, spins: Indices) -> None:
         """Measure the Hessians on a sample of the rows, which grows each time."""
         for spin, curvatures in self.design.row_curvatures(weights, loss, spins):
-            self._measure(spin, curvatures)
-        self._sampled_rows[spins] = np.minimum(2 * self._sampled_rows[spins], self.design.rows)
+            self._measure(spin, curvatures, centred=loss.logarithmic)
+        self._sampled_rows[spins] = np.minimum(2 * self._sampled_rows[spins], 2 * self.design.rows)
 
     @property
     def layout(self) -> tuple[Singles, Indices, Indices]:
         return self.values, self.starts, self.design.features.first_slot
 
-    def _measure(self, spin: int, curvatures: Singles) -> None:
-        shares = curvatures / curvatures.sum()
-        wanted = int(self._sampled_rows[spin])
-        rows = np.empty(len(shares), np.int64)
-        found, least = _sample_rows(shares, wanted, rows)
-        rows = rows[:found]
+    def _measure(self, spin: int, curvatures: Singles, *, centred: bool = False) -> None:
+        rows = np.empty(len(curvatures), np.int64)
+        found, doubt = _sample_rows(curvatures, self._sampled_rows[spin], rows)
+        measured = self.design.gram(spin, rows[:found], curvatures[:found], centred=centred)
         # A sample can miss a rare feature altogether, so a little of the old estimate is kept.
         block = self.block(spin)
-        kept = min(len(block) * least / 4, 0.5) * float(shares[shares < least].sum())
-        block *= kept
-        block += self.design.gram(spin, rows, np.maximum(shares[rows], least) * (1 - kept))
+        block -= measured
+        block *= min(len(block) * doubt / 4, 0.5)
+        block += measured
 
 
 class Shared:
@@ -104,7 +102,9 @@ def passes_per_measurement(design: Design) -> float:
     """About how many passes take as long as `Blocks.measure`."""
     size = float(np.average(design.sizes, weights=design.sizes))
     rows = min(max(_ROWS_PER_FEATURE * size, _FEWEST_ROWS), design.rows)
-    return 3 + (size + 100) / 4 * rows / (design.rows + 20 * size)
+    # Besides its rows, a step pays for the Hessians and for the interpreter.
+    step = design.rows + 20 * size + 2e6 / int(design.sizes.sum())
+    return 2 + (size + 100) / 4 * rows / step
 
 
 def _secant(design: Design, step: Floats, change: Floats, guess: Floats) -> tuple[Singles, Singles]:
@@ -122,23 +122,32 @@ def _secant(design: Design, step: Floats, change: Floats, guess: Floats) -> tupl
 
 @mb.kernel(fastmath=True)
 def _sample_rows(shares: Singles, wanted: int, rows: Indices) -> tuple[int, float]:
-    """Take about `wanted` rows: all with a share above a level, and the others in proportion."""
-    level = 1 / wanted
+    """Take about `wanted` rows: all with a share above a level, and the others in proportion.
+
+    Their weights, which add up to about 1, replace the first `shares`. It returns how many
+    there are, and the level times the total share of the rows below it.
+    """
+    total = np.float32(0)
+    for row in range(len(shares)):
+        total += shares[row]
+    level = total / wanted
     for _ in range(8):
         expected, inverse = np.float32(0), np.float32(1 / level)
         for row in range(len(shares)):
-            expected += min(shares[row] * inverse, np.float32(1))
+            expected += np.minimum(shares[row] * inverse, np.float32(1))
         if expected > 0.8 * wanted:
             break
-        level = max(level * (expected / wanted) ** 2, 1e-7)
-    found, owed = 0, 0.5
+        level = max(level * (expected / wanted) ** 2, 1e-7 * total)
+    found, owed, below = 0, 0.5, 0.0
     for row in range(len(shares)):
-        owed += min(shares[row] / level, 1.0)
-        rows[found] = row
+        share = float(shares[row])
+        owed += min(share / level, 1.0)
+        below += share if share < level else 0.0
         if owed >= 1:
+            rows[found], shares[found] = row, max(share, level) / total
             found += 1
             owed -= 1
-    return found, level
+    return found, float(level / total * below / total)
 
 
 @mb.kernel(fastmath=True)

@@ -150,13 +150,14 @@ class Design:
             self.evaluate(weights, loss, group, curvatures)
             yield from zip(group.tolist(), curvatures[:, : self.rows], strict=True)
 
-    def gram(self, spin: int, rows: Indices, row_weights: Singles) -> Singles:
-        """Σ weight × f fᵀ over the given rows, where f holds the features of one spin's slots."""
-        first, last = self.features.first_slot[spin : spin + 2]
-        monomials = self.features.features[self.features.slot_feature[first:last]]
-        # A spin's features are monomials in its neighbours, so only those are fetched.
-        needed = np.unique(monomials)
-        monomials = np.searchsorted(needed, monomials).astype(np.int32)
+    def gram(
+        self, spin: int, rows: Indices, row_weights: Singles, *, centred: bool = False
+    ) -> Singles:
+        """Σ weight × f fᵀ over the given rows, where f holds the features of one spin's slots.
+
+        If `centred`, x_spin f has its weighted mean taken off first.
+        """
+        needed, monomials = self._neighbourhoods[spin]
         gram = np.zeros((len(monomials), len(monomials)), np.float32)
         for start in range(0, len(rows), 2048):
             chosen = rows[start : start + 2048]
@@ -166,7 +167,22 @@ class Design:
             _multiply_out(columns, monomials, 0, values)
             values *= np.sqrt(row_weights[start : start + 2048])
             gram += values @ values.T
-        return gram
+        # The last feature is the spin itself.
+        if centred:
+            return gram[:-1, :-1] - np.outer(gram[-1, :-1], gram[-1, :-1] / gram[0, 0])
+        return gram[:-1, :-1]
+
+    @cached_property
+    def _neighbourhoods(self) -> list[tuple[NDArray[np.int32], NDArray[np.int32]]]:
+        """For each spin, the columns that its features need, and the features in those terms."""
+        features, n = self.features, self.features.n
+        found = []
+        for spin, own in enumerate(np.split(features.slot_feature, features.first_slot[1:-1])):
+            monomials = np.full((len(own) + 1, features.features.shape[1]), n, np.int32)
+            monomials[:-1], monomials[-1, 0] = features.features[own], spin
+            needed = np.bincount(monomials.ravel()).nonzero()[0].astype(np.int32)
+            found.append((needed, needed.searchsorted(monomials).astype(np.int32)))
+        return found
 
     def _blocks(self) -> Iterator[tuple[int, Singles]]:
         values = np.empty((len(self.features.features), self._block), np.float32)

@@ -1,0 +1,166 @@
+"""The inner problem of `Lasso`: min g·d + ½ dᵀHd + Σ limit × |w + d| for each spin.
+
+Coordinate descent finds the signs. Where correlated features make it crawl, a Cholesky
+factorisation solves for the non-zero weights outright.
+"""
+
+import numpy as np
+
+import mrfbench as mb
+from mrfbench_plugins.learners.nodewise.curvature import DAMPING
+from mrfbench_plugins.learners.nodewise.losses import Floats, Indices, Singles
+
+_MAX_SWEEPS = 500
+_GRADIENT_ROUNDING = 1e-6
+
+
+@mb.kernel()
+def propose(
+    values: Singles,
+    starts: Indices,
+    first_slot: Indices,
+    spins: Indices,
+    weights: Floats,
+    gradient: Floats,
+    curvature: Floats,
+    penalty: Floats,
+    pull: Floats,
+    direction: Floats,
+    largest: Floats,
+) -> None:
+    """Fill in each spin's `direction`, and its `largest` entry, under `pull` × `penalty`."""
+    for spin in spins:
+        first, last = first_slot[spin], first_slot[spin + 1]
+        w, move = weights[first:last], direction[first:last]
+        g, limit = np.empty(len(w)), np.empty(len(w))
+        violation = 0.0
+        for j in range(len(w)):
+            g[j] = gradient[first + j] / curvature[spin]
+            limit[j] = penalty[first + j] * pull[spin] / curvature[spin]
+            slope = abs(g[j] + np.copysign(limit[j], w[j])) if w[j] else abs(g[j]) - limit[j]
+            violation = max(violation, slope)
+            move[j] = 0
+        if violation > _GRADIENT_ROUNDING * max(1 / curvature[spin], 1.0):
+            _descend(values[starts[spin] :], g, limit, w, move)
+        largest[spin] = 0
+        for shift in move:
+            largest[spin] = max(largest[spin], abs(shift))
+
+
+@mb.kernel(fastmath=True)
+def _descend(block: Singles, g: Floats, limit: Floats, w: Floats, move: Floats) -> None:
+    """Each update moves the field too, as if the features were centred."""
+    size = len(w)
+    image, active = np.zeros(size, np.float32), np.empty(size, np.int64)
+    inverse = 1 / (block[0] + DAMPING)
+    gained, state, count, work = 0.0, 1, 0, 0
+    for sweep in range(_MAX_SWEEPS):
+        count = 0
+        for j in range(1, size):
+            slope = g[j] + image[j] - block[j] * inverse * (g[0] + image[0])
+            if w[j] + move[j] != 0 or abs(slope) > limit[j]:
+                active[count] = j
+                count += 1
+        gain = 0.0
+        for position in range(count):
+            # On correlated features a shuffled order is far faster than a fixed one.
+            state = (state * 1664525 + 1013904223) & 0xFFFFFFFF
+            other = position + ((state * (count - position)) >> 32)
+            j = active[other]
+            active[other] = active[position]
+            row, centre = block[j * size :], block[j] * inverse
+            bend = max(row[j] - centre * block[j], 0.0) + DAMPING
+            free = w[j] + move[j] - (g[j] + image[j] - centre * (g[0] + image[0])) / bend
+            new = np.copysign(max(abs(free) - limit[j] / bend, 0.0), free) - w[j]
+            if new != move[j]:
+                gain += bend * (new - move[j]) ** 2
+                _add_row(row, j, new - move[j], image)
+                move[j] = new
+        gained += gain
+        if gain * (sweep + 1) <= 0.002 * gained:
+            break
+        work += size + 100
+        if work > count * (count + 100) // 2 + 300:
+            _solve_on_support(block, g, limit, w, move, image)
+            work = 0
+    move[0] = -(g[0] + image[0]) * inverse
+
+
+@mb.kernel(fastmath=True)
+def _add_row(row: Singles, j: int, shift: float, image: Singles) -> None:
+    factor = np.float32(shift)
+    for k in range(len(image)):
+        image[k] += factor * row[k]
+    image[j] += DAMPING * factor
+
+
+@mb.kernel(fastmath=True)
+def _solve_on_support(
+    block: Singles, g: Floats, limit: Floats, w: Floats, move: Floats, image: Singles
+) -> None:
+    """Head for the minimum under the present signs, pinning each weight that reaches 0."""
+    size, count = len(w), 1
+    support = np.zeros(size, np.int64)
+    for j in range(1, size):
+        if w[j] + move[j] != 0:
+            support[count] = j
+            count += 1
+    factor, pins = np.empty((count, count)), np.empty((count, count))
+    step, value = np.empty(count), np.empty(count)
+    for a in range(count):
+        j = support[a]
+        value[a] = w[j] + move[j]
+        step[a] = -(g[j] + image[j] + np.copysign(limit[j], value[a]))
+        for b in range(a + 1):
+            rest = block[j * size + support[b]] - _dot(factor[a], factor[b], b)
+            factor[a, b] = rest / factor[b, b] if b < a else np.sqrt(abs(rest) + DAMPING)
+    _substitute(factor, step)
+    for pinned in range(count):
+        share, hit = 1.0, 0
+        for a in range(1, count):
+            if value[a] * (value[a] + share * step[a]) < 0:
+                share, hit = -value[a] / step[a], a
+        for a in range(count):
+            value[a] += share * step[a] if value[a] else 0.0
+            step[a] *= 1 - share
+        if not hit:
+            break
+        # The column of the inverse, less what earlier pins explain, takes the weight out.
+        column, value[hit] = pins[pinned], 0.0
+        for a in range(count):
+            column[a] = a == hit
+        _substitute(factor, column)
+        for earlier in range(pinned):
+            _subtract(pins[earlier], pins[earlier, hit], column, count)
+        scale = 1 / np.sqrt(column[hit])
+        for a in range(count):
+            column[a] *= scale
+        _subtract(column, step[hit] * scale, step, count)
+    for a in range(1, count):
+        j = support[a]
+        _add_row(block[j * size :], j, value[a] - w[j] - move[j], image)
+        move[j] = value[a] - w[j]
+
+
+@mb.kernel(fastmath=True)
+def _substitute(factor: Floats, x: Floats) -> None:
+    """Replace x by (L Lᵀ)⁻¹ x."""
+    for a in range(len(x)):
+        x[a] = (x[a] - _dot(factor[a], x, a)) / factor[a, a]
+    for a in range(len(x) - 1, -1, -1):
+        x[a] /= factor[a, a]
+        _subtract(factor[a], x[a], x, a)
+
+
+@mb.kernel(fastmath=True)
+def _dot(u: Floats, v: Floats, size: int) -> float:
+    total = 0.0
+    for k in range(size):
+        total += u[k] * v[k]
+    return total
+
+
+@mb.kernel(fastmath=True)
+def _subtract(u: Floats, times: float, v: Floats, size: int) -> None:
+    for k in range(size):
+        v[k] -= times * u[k]

@@ -1,0 +1,109 @@
+"""`rise`, `logrise` and `rple`: one ℓ1 solver, three losses."""
+
+import warnings
+from math import inf, log, sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+import mrfbench as mb
+from mrfbench_plugins.learners.features import FeatureMap
+from mrfbench_plugins.learners.nodewise.design import Design
+from mrfbench_plugins.learners.nodewise.lasso import Lasso, name_spins
+from mrfbench_plugins.learners.nodewise.limits import checked_features, refuse_wide_regressions
+from mrfbench_plugins.learners.nodewise.losses import (
+    LOG_SCREENING,
+    LOGISTIC,
+    SCREENING,
+    Indices,
+    Loss,
+)
+
+
+def _precheck(n: int, order: int, graph: NDArray[np.bool_] | None = None, c: float = 0.0) -> None:
+    if not 0 <= c < inf:
+        raise mb.Error(f"c scales the penalty, so it must be finite and 0 or more, not {c}.")
+    refuse_wide_regressions(n, order, graph)
+
+
+@mb.precheck(_precheck)
+def rise(
+    samples: mb.Spins,
+    counts: Indices,
+    order: int,
+    graph: NDArray[np.bool_] | None = None,
+    *,
+    c: float = 0.4,
+) -> mb.MRF:
+    """Regularised interaction screening: an ℓ1-penalised exponential loss for each spin.
+
+    With z = x_i ∂_iψ(x) and N draws, spin i minimises::
+
+        mean exp(−z) + λ Σ_{|S|>1} |w_S|,    λ = c √(ln(n² / 0.05) / N)
+
+    and each term gets the mean of its spins' estimates.
+
+    Vuffray, Misra, Lokhov and Chertkov (2016), arXiv:1605.07252.
+    """
+    return _fit(checked_features(samples, order, graph), samples, counts, SCREENING, c)
+
+
+@mb.precheck(_precheck)
+def logrise(
+    samples: mb.Spins,
+    counts: Indices,
+    order: int,
+    graph: NDArray[np.bool_] | None = None,
+    *,
+    c: float = 0.8,
+) -> mb.MRF:
+    """Interaction screening with the loss log mean exp(−z); otherwise as `rise`.
+
+    This has no minimum for a spin that the others predict perfectly. Such a spin is fitted
+    without the logarithm, with a warning.
+
+    Lokhov, Vuffray, Misra and Chertkov (2018), arXiv:1612.05024.
+    """
+    return _fit(checked_features(samples, order, graph), samples, counts, LOG_SCREENING, c)
+
+
+@mb.precheck(_precheck)
+def rple(
+    samples: mb.Spins,
+    counts: Indices,
+    order: int,
+    graph: NDArray[np.bool_] | None = None,
+    *,
+    c: float = 0.2,
+) -> mb.MRF:
+    """Nodewise ℓ1 logistic regression: the loss mean log(1 + exp(−2z)); otherwise as `rise`.
+
+    Ravikumar, Wainwright and Lafferty (2010), Annals of Statistics 38(3), 1287.
+    """
+    return _fit(checked_features(samples, order, graph), samples, counts, LOGISTIC, c)
+
+
+def _fit(features: FeatureMap, samples: mb.Spins, counts: Indices, loss: Loss, c: float) -> mb.MRF:
+    design = Design(features, samples, counts)
+    # No slope at the start exceeds N, so a larger penalty changes nothing and could overflow.
+    strength = min(c * sqrt(log(features.n**2 / 0.05) * design.total), 2 * design.total)
+    penalty = np.where(features.slot_feature == 0, 0.0, strength)
+    lasso = Lasso(design, loss)
+    for spins in lasso.groups():
+        lasso.solve(penalty, spins)
+    lasso.warn_if_unfinished()
+    if lasso.separable.any():
+        warnings.warn(
+            f"The other spins predict {name_spins(lasso.separable)} perfectly, so the logRISE "
+            "loss has no minimum there, and the RISE loss stood in. Use more samples.",
+            stacklevel=2,
+        )
+    # Odds of more than N to 1 cannot be measured, and a penalty below one draw's pull allows them.
+    runaway = design.by_spin((np.abs(lasso.weights) > log(design.total) / 2) * (features.slot_feature > 0).astype(np.float64)) > 0
+    if strength < 1 and runaway.any():
+        warnings.warn(
+            f"The samples are separable, or nearly so, at {name_spins(runaway)}, and c = {c:g} "
+            "is too small to hold those weights: their size means nothing. Raise c.",
+            stacklevel=2,
+        )
+    return features.model(features.average(lasso.weights + lasso.direction))
