@@ -8,6 +8,12 @@ import mrfbench as mb
 from mrfbench_plugins.samplers.elimination import elimination
 from mrfbench_plugins.samplers.exact import MAX_SPINS, exact
 from mrfbench_plugins.samplers.ordering import plan_elimination
+from mrfbench_plugins.samplers.tempering import (
+    DEFAULT_BUDGET,
+    refuse_bad_budget,
+    refuse_hopeless_job,
+    tempering,
+)
 
 _ALWAYS_ENUMERATED = 16
 # An entry of an elimination table takes about as long as this many enumerated states.
@@ -22,8 +28,20 @@ def _choose(model: mb.MRF) -> str:
     return "elimination" if plan else "tempering"
 
 
-def auto(model: mb.MRF, count: int, rng: np.random.Generator) -> mb.Draws:
-    """Use the cheaper of `exact` and `elimination`, or `tempering` if neither can apply."""
+def _refuse_hopeless_job(model: mb.MRF, count: int, budget: float) -> None:
+    refuse_bad_budget(budget)
+    if _choose(model) == "tempering":
+        refuse_hopeless_job(model, count, budget)
+
+
+@mb.precheck(_refuse_hopeless_job)
+def auto(
+    model: mb.MRF, count: int, rng: np.random.Generator, *, budget: float = DEFAULT_BUDGET
+) -> mb.Draws:
+    """The cheaper of `exact` and `elimination`; `tempering` if neither applies."""
     name = _choose(model)
-    draws = (exact if name == "exact" else elimination)(model, count, rng)
+    if name == "tempering":
+        draws = tempering(model, count, rng, budget=budget)
+    else:
+        draws = (exact if name == "exact" else elimination)(model, count, rng)
     return replace(draws, diagnostics={"sampler": name, **draws.diagnostics})

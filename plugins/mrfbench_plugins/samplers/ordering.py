@@ -6,13 +6,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 import mrfbench as mb
 
 MAX_SCOPE = 24
 MAX_ENTRIES = 2**25
 # Tables this small are filled sooner than another order is found.
-_CHEAP_ENTRIES_PER_SPIN = 2**11
+_CHEAP_ENTRIES, _CHEAP_ENTRIES_PER_SPIN = 2**20, 2**10
 
 Graph = list[set[int]]
 Priority = Callable[[Graph, int], float]
@@ -37,14 +38,13 @@ def plan_elimination(model: mb.MRF) -> Plan | None:
     for priority in _priorities(model.n, edges):
         limit = best.entries if best else MAX_ENTRIES
         best = _eliminate_greedily(model.n, edges, priority, limit) or best
-        if best and best.entries <= _CHEAP_ENTRIES_PER_SPIN * model.n:
+        if best and best.entries <= max(_CHEAP_ENTRIES, _CHEAP_ENTRIES_PER_SPIN * model.n):
             break
     return best
 
 
-def _priorities(n: int, edges: np.ndarray) -> Iterator[Priority]:
+def _priorities(n: int, edges: NDArray[np.int32]) -> Iterator[Priority]:
     yield lambda graph, spin: len(graph[spin])
-    yield _fill_in
 
     from scipy.sparse import csgraph, csr_array  # slow to import
 
@@ -52,6 +52,7 @@ def _priorities(n: int, edges: np.ndarray) -> Iterator[Priority]:
     matrix = csr_array((np.ones(len(edges)), (edges[:, 0], edges[:, 1])), shape=(n, n))
     rank = np.argsort(csgraph.reverse_cuthill_mckee(matrix)).tolist()
     yield lambda graph, spin: rank[spin]
+    yield _fill_in
 
 
 def _fill_in(graph: Graph, spin: int) -> float:
@@ -62,7 +63,9 @@ def _fill_in(graph: Graph, spin: int) -> float:
     return sum(len(scope - graph[other]) - 1 for other in scope)
 
 
-def _eliminate_greedily(n: int, edges: np.ndarray, priority: Priority, limit: int) -> Plan | None:
+def _eliminate_greedily(
+    n: int, edges: NDArray[np.int32], priority: Priority, limit: int
+) -> Plan | None:
     graph: Graph = [set() for _ in range(n)]
     for i, j in edges.tolist():
         graph[i].add(j)
