@@ -1,6 +1,7 @@
 """The ways in which people write a spin's two values, and a missing one."""
 
 import math
+import unicodedata
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -51,7 +52,9 @@ CODINGS = (
 
 def key_of(word: str, value: float) -> str:
     """One spelling for 1, +1 and 1,0, and one for Yes and YES."""
-    return " ".join(word.casefold().split()) if math.isnan(value) else f"{value + 0.0:.15g}"
+    if math.isnan(value):
+        return " ".join(unicodedata.normalize("NFKC", word).casefold().split())
+    return f"{value + 0.0:.15g}"
 
 
 class Vocabulary:

@@ -15,7 +15,9 @@ from mrfbench.errors import Error, unknown_name
 from mrfbench.samples import Spins, distinct_rows
 
 _COUNT_NAME = re.compile(r"counts?|freq(uency)?|(num[_ ])?occurrences|multiplicity")
-_MAYBE_COUNT_NAME = re.compile(r"n|w|cnt|num|times|shots|weights?|prob(ability)?|.*[_ ]counts?")
+_MAYBE_COUNT_NAME = re.compile(
+    r"n|w|cnt|num|times|shots|trials|draws|hits|obs|weights?|prob(ability)?|.*[_ ]counts?"
+)
 _INDEX_NAME = re.compile(r"index|id|row[_. ]?names?|unnamed: \d+")
 _LABEL_NAME = re.compile(r"group|label|class|target|diagnosis|condition|cohort|split|sex|gender")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -97,9 +99,9 @@ class Columns:
                 f"If it is a spin, pass {option('keep', self.handle(column))}; "
                 f"if not, {option('drop', self.handle(column))}."
             )
-        if explained >= foreign or (has_both and len(values) == 3):
+        if explained >= foreign or (explained and len(values) <= 3 and len(marks) > 6):
             raise self.third_value(column)
-        return "not binary"
+        return "not coded as spins"
 
     def own_coding(self, column: int) -> Coding | None:
         keys = {self.vocabulary.keys[code] for code in np.unique(self.cells[:, column])}
@@ -110,9 +112,9 @@ class Columns:
         word = self.table.words[self.cells[row, column]]
         return Error(
             f"{self.table.name}: {self.cell(row, column)}, but a spin has two values, here "
-            f"{self.vocabulary.describe(self.vocabulary.coding)}. Correct the cell, or leave the "
-            f"column out with {option('drop', self.handle(column))}, or leave such rows out with "
-            f"{option('na', word)} and {option('missing', 'drop')}."
+            f"{self.vocabulary.describe(self.vocabulary.coding)}. Correct or delete the line, or "
+            f"leave the column out with {option('drop', self.handle(column))}, or leave such "
+            f"rows out with {option('na', word)} and {option('missing', 'drop')}."
         )
 
     def count_column(self, settled: Collection[int]) -> int | None:
@@ -150,7 +152,8 @@ class Columns:
             return False
         if is_run(np.sort(values)) and len(values) > 8:
             return False
-        if not self._rows_are_distinct and (all_differ or column):
+        is_identifier = all_differ and (np.diff(values) > 0).all()
+        if not self._rows_are_distinct and (is_identifier or column or (values % 1 > 0).any()):
             return False
         # Counts tie unless the draws cover most states; identifiers never tie.
         is_first = self.foreign[:column].all() and not self.foreign[column + 1 :].any()

@@ -1,53 +1,65 @@
 """Splitting lines of text into cells."""
 
 import csv
+import io
 import math
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
+from typing import TextIO
 
-from mrfbench.data.table import Table, number
+from mrfbench.data.plain_text import split_plain
+from mrfbench.data.table import Table, TableBuilder, number
 from mrfbench.errors import Error
 
 _SEPARATORS = "\t;,| "
 _SAMPLED_LINES = 200
+_CHUNK = 2**17
 # A spreadsheet's #N/A or #DIV/0! is a cell, not a comment.
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|```|sep=)")
+_LABEL = re.compile(r"[#%]\S")
 
 
-def read_delimited(text: Iterator[str], name: str, trailing_comments: bool) -> Table:
-    if trailing_comments:
-        text = (re.sub(r"(?<=\S)\s+#.*", "", line) for line in text)
-    head = list(islice(text, _SAMPLED_LINES))
-    if any("\0" in line for line in head):
+def read_delimited(text: TextIO, name: str, trailing_comments: bool) -> Table:
+    def uncommented(line: str) -> str:
+        return re.sub(r"(?<=\S)\s+#.*", "", line) if trailing_comments else line
+
+    def lines() -> Iterator[str]:
+        while line := pending.popleft() if pending else text.readline():
+            yield uncommented(line)
+
+    pending = deque(islice(text, _SAMPLED_LINES))
+    if any("\0" in line for line in pending):
         raise UnicodeError
-    separator = _separator([line for line in head if line.strip() and not _COMMENT.match(line)])
-    comment: list[str] = []
-
-    def numbered_rows() -> Iterator[tuple[int, list[str]]]:
-        reader = csv.reader(
-            _tidied(chain(head, text), separator),
-            delimiter=separator,
-            skipinitialspace=True,
-            strict=True,
-        )
-        line, above_rows = 1, True
-        try:
-            for row in reader:
-                if row and not _COMMENT.match(row[0]):
-                    above_rows = False
-                    yield line, row
-                elif row and above_rows:
-                    first = row[0].lstrip("#% ")
-                    comment[:] = row[1:] if separator == " " and not first else [first, *row[1:]]
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise Error(f"{name}, line {line}: {error}. Check its quotation marks.") from None
-
-    table = Table.from_rows(name, numbered_rows())
-    return replace(table, comment=[cell.strip() for cell in comment])
+    head = [uncommented(line) for line in pending if line.strip() and not _COMMENT.match(line)]
+    separator = _separator(head)
+    reader = csv.reader(
+        _tidied(lines(), separator), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    builder, comment = TableBuilder(name), []
+    line, lines_in_blocks, width = 1, 0, 0
+    try:
+        for row in reader:
+            # A full row that begins with a label such as #12 is no comment.
+            is_labelled = 1 < len(row) == width and _LABEL.match(row[0]) and not trailing_comments
+            if row and (is_labelled or not _COMMENT.match(row[0])):
+                builder.add_row(line, row)
+                width = len(row)
+            elif row and not width:
+                first = row[0].lstrip("#% ")
+                comment = row[1:] if separator == " " and not first else [first, *row[1:]]
+            while not pending and (chunk := text.read(_CHUNK) + text.readline()):
+                if (block := split_plain(chunk, separator, builder.codes)) is None:
+                    pending.extend(io.StringIO(chunk))
+                else:
+                    builder.add_block(reader.line_num + lines_in_blocks + 1, block)
+                    lines_in_blocks, width = lines_in_blocks + len(block), block.shape[1]
+            line = reader.line_num + lines_in_blocks + 1
+    except csv.Error as error:
+        raise Error(f"{name}, line {line}: {error}. Check its quotation marks.") from None
+    return replace(builder.finish(), comment=[cell.strip() for cell in comment])
 
 
 def _tidied(lines: Iterable[str], separator: str) -> Iterator[str]:

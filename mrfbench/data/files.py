@@ -39,7 +39,8 @@ def read_table(
             return _read(stream, str(path), file, sheet, trailing_comments)
     except UnicodeError:
         raise Error(
-            f"{path} is not UTF-8 text. Save it as CSV UTF-8, or as an .xlsx or .npy file."
+            f"{path} is not UTF-8 text. Save it as CSV UTF-8, .xlsx or .npy. "
+            "A compressed file's name must end in .zip, .gz, .bz2 or .xz; unpack a .tar."
         ) from None
     except _DAMAGE as error:
         raise Error(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None

@@ -38,30 +38,10 @@ class Table:
 
     @classmethod
     def from_rows(cls, name: str, rows: Iterable[tuple[int, Sequence[str]]]) -> Table:
-        """Gather numbered rows, padding short ones. Empty rows and last columns are left out."""
-        codes: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
-        flat, lines, widths = array("i"), array("i"), array("i")
+        builder = TableBuilder(name)
         for line, row in rows:
-            flat.extend(map(codes.__getitem__, row))
-            lines.append(line)
-            widths.append(len(row))
-            refuse_too_many_cells(name, len(flat))
-        width = max(widths, default=0)
-        refuse_too_many_cells(name, len(lines) * width)
-        words = [word.strip() for word in codes]
-        recode = np.arange(len(words), dtype=np.min_scalar_type(len(words)))
-        recode[[not word for word in words]] = 0
-        cells = recode[np.asarray(flat)]
-        if len(cells) < len(lines) * width:
-            padded = np.zeros((len(lines), width), cells.dtype)
-            padded[np.arange(width) < np.asarray(widths)[:, None]] = cells
-            cells = padded
-        cells = cells.reshape(len(lines), width)
-        filled = cells.any(axis=1)
-        if not filled.any():
-            raise Error(f"{name} is empty.")
-        width = np.flatnonzero(cells.any(axis=0))[-1] + 1
-        return cls(name, words, cells[filled, :width], np.asarray(lines)[filled])
+            builder.add_row(line, row)
+        return builder.finish()
 
     @cached_property
     def numbers(self) -> NDArray[np.float64]:
@@ -85,6 +65,47 @@ class Table:
         return replace(self, cells=cells, lines=self.lines[top:], comment=(), transposed=True)
 
 
+class TableBuilder:
+    """Gathers numbered rows, padding short ones. Empty rows and last columns are left out."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.codes: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
+        self._flat, self._lines, self._widths = array("i"), array("i"), array("i")
+
+    def add_row(self, line: int, row: Sequence[str]) -> None:
+        self._flat.extend(map(self.codes.__getitem__, row))
+        self._lines.append(line)
+        self._widths.append(len(row))
+        refuse_too_many_cells(self.name, len(self._flat))
+
+    def add_block(self, line: int, cells: NDArray[np.intc]) -> None:
+        """Add the rows of successive lines, already numbered by `codes`."""
+        self._flat.frombytes(cells.data.cast("B"))
+        self._lines.extend(range(line, line + len(cells)))
+        self._widths.extend([cells.shape[1]] * len(cells))
+        refuse_too_many_cells(self.name, len(self._flat))
+
+    def finish(self) -> Table:
+        lines, widths = np.asarray(self._lines), np.asarray(self._widths)
+        width = int(widths.max(initial=0))
+        refuse_too_many_cells(self.name, len(lines) * width)
+        words = [word.strip() for word in self.codes]
+        cells = np.asarray(self._flat).astype(np.min_scalar_type(len(words)))
+        if blanks := [code for code, word in enumerate(words) if code and not word]:
+            cells[np.isin(cells, blanks)] = 0
+        if len(cells) < len(lines) * width:
+            padded = np.zeros((len(lines), width), cells.dtype)
+            padded[np.arange(width) < widths[:, None]] = cells
+            cells = padded
+        cells = cells.reshape(len(lines), width)
+        filled = cells.any(axis=1)
+        if not filled.any():
+            raise Error(f"{self.name} is empty.")
+        width = np.flatnonzero(cells.any(axis=0))[-1] + 1
+        return Table(self.name, words, cells[filled, :width], lines[filled])
+
+
 def refuse_too_many_cells(name: str, cells: int) -> None:
     if cells > MAX_CELLS:
         raise TooLarge(
@@ -98,7 +119,7 @@ def number(word: str) -> float:
     try:
         value = float(word)
     except ValueError:
-        plain = unicodedata.normalize("NFKC", word).lstrip("'").replace(",", ".")
+        plain = unicodedata.normalize("NFKC", word).strip("'[]").replace(",", ".")
         try:
             value = float(_GROUPING.sub("", plain).replace("−", "-").replace("–", "-"))
         except ValueError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 import warnings
 from pathlib import Path
 
@@ -34,7 +35,8 @@ def read_edge_list(path: Path, n: int | None) -> tuple[int, NDArray[np.int64]]:
     if not len(cells):
         raise mb.Error(f"{path} has no edges below its header.")
     numbers = table.numbers[cells]
-    is_numbered = 2 * np.isfinite(numbers).sum() > numbers.size
+    # A fraction is no name: it is a weight where a vertex should be.
+    is_numbered = 2 * np.isfinite(numbers).sum() > numbers.size or (numbers % 1 > 0).any()
     wrong = ~((numbers >= 0) & (numbers % 1 == 0)) if is_numbered else cells == 0
     for row, end in np.argwhere(wrong)[:1]:
         raise mb.Error(
@@ -148,17 +150,25 @@ def _by_name(
     table: mb.Table, cells: NDArray[np.integer], n: int | None
 ) -> tuple[int, NDArray[np.int64]]:
     codes, where = np.unique(cells, return_inverse=True)
-    names = [table.words[code].casefold() for code in codes]
+    names = [_plain(table.words[code]) for code in codes]
     # Sorted, with v2 before v10, so that the order of the lines has no effect.
     ordered = sorted(set(names), key=lambda s: (re.sub(r"\d+", lambda m: m[0].zfill(20), s), s))
     if len(ordered) < len({table.words[code] for code in codes}):
-        _warn(table.name, "names that differ only in letter case are one vertex")
+        _warn(table.name, "names that differ only in letter case or spacing are one vertex")
+    by_letters: dict[str, str] = {}
+    for name in ordered:
+        if (twin := by_letters.setdefault(name.strip(".,;:'\"*"), name)) != name:
+            _warn(table.name, f"'{twin}' and '{name}' are two vertices")
     if n is not None and n < len(ordered):
         raise mb.Error(f"{table.name} names {len(ordered)} vertices, but n = {n}. Leave n out.")
     _warn_of_lone_spins(table.name, n or len(ordered), len(ordered))
     spin_of = {name: spin for spin, name in enumerate(ordered)}
     spins = np.array([spin_of[name] for name in names], np.int64)
     return n or len(ordered), spins[where].reshape(cells.shape)
+
+
+def _plain(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _warn_of_lone_spins(source: str, n: int, used: int) -> None:
