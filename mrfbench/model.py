@@ -188,9 +188,13 @@ class MRF:
         return cls(stored.n, {tuple(spins): weight for spins, weight in stored.terms})
 
     def __add__(self, other: MRF) -> MRF:
+        return self._plus(other, 1.0)
+
+    def _plus(self, other: MRF, factor: float) -> MRF:
         if other.n != self.n:
             raise Error(f"The models differ in size: {self.n} and {other.n} spins.")
-        return MRF.from_arrays(self.n, [*self.blocks.values(), *other.blocks.values()])
+        added = [(indices, weights * factor) for indices, weights in other.blocks.values()]
+        return MRF.from_arrays(self.n, [*self.blocks.values(), *added])
 
     def __mul__(self, factor: float) -> MRF:
         return MRF.from_arrays(self.n, [(i, w * factor) for i, w in self.blocks.values()])
@@ -198,7 +202,7 @@ class MRF:
     __rmul__ = __mul__
 
     def __sub__(self, other: MRF) -> MRF:
-        return self + other * -1.0
+        return self._plus(other, -1.0)
 
     def __bytes__(self) -> bytes:
         """A canonical encoding, equal exactly for equal models."""

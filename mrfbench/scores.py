@@ -11,7 +11,7 @@ from mrfbench.enumeration import log_probabilities
 from mrfbench.errors import Error
 from mrfbench.hints import min_weight
 from mrfbench.model import MRF
-from mrfbench.samples import Spins
+from mrfbench.samples import Spins, distinct_rows
 from mrfbench.terms import Terms
 
 MAX_ENUMERATED_SPINS = 20
@@ -167,17 +167,25 @@ class Judge:
         }
 
     @cached_property
+    def _held_out_histogram(self) -> tuple[Spins, NDArray[np.float64]]:
+        rows, counts = distinct_rows(np.asarray(self.held_out))
+        return rows, counts / (counts.sum() * self.truth.n)
+
+    @cached_property
     def _true_conditionals(self) -> tuple[NDArray[np.float64], float]:
         """On the held-out rows: each spin's chance of the other value, and the expected loss."""
-        logits = 2 * self.truth.margins(np.asarray(self.held_out))
+        logits = 2 * self.truth.margins(self._held_out_histogram[0])
         flip = np.exp(-_softplus(logits))
-        return flip, float((_softplus(-logits) + flip * logits).mean())
+        return flip, self._expected_loss(logits, flip)
+
+    def _expected_loss(self, logits: NDArray[np.float64], flip: NDArray[np.float64]) -> float:
+        # Averaging over both values of the predicted spin keeps the mean and removes most noise.
+        return float((self._held_out_histogram[1] @ (_softplus(-logits) + flip * logits)).sum())
 
     def _excess_loss(self, estimate: MRF) -> float:
-        # Averaging over both values of the predicted spin keeps the mean and removes most noise.
         flip, true_loss = self._true_conditionals
-        logits = 2 * estimate.margins(np.asarray(self.held_out))
-        return max(float((_softplus(-logits) + flip * logits).mean()) - true_loss, 0.0)
+        logits = 2 * estimate.margins(self._held_out_histogram[0])
+        return max(self._expected_loss(logits, flip) - true_loss, 0.0)
 
 
 def _softplus(x: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,0 +1,6 @@
+"""The benchmarks that asv follows from commit to commit. Lower is better in all of them."""
+
+import os
+
+for _library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
+    os.environ[f"{_library}_NUM_THREADS"] = "1"

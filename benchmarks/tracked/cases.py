@@ -1,0 +1,38 @@
+"""The axes and models that the tracked benchmarks share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import mrfbench as mb
+from mrfbench.registry.installed import installed
+from mrfbench.registry.options import REQUIRED
+from mrfbench.registry.plugin import Kind
+
+ORDERS = [2, 3]
+SIZES = ["small", "large"]
+
+
+def names(kind: Kind) -> list[str]:
+    """Every installed plugin, so that a new one is tracked with no new code."""
+    return sorted(installed().plugins[kind])
+
+
+def needs_options(kind: Kind, name: str) -> bool:
+    return any(
+        option.default is REQUIRED for option in installed().get(kind, name).options.values()
+    )
+
+
+def sparse_model(n: int, order: int, seed: int = 0) -> mb.MRF:
+    """Every hint exists for these, and they can be sampled exactly at any n."""
+    if order == 2:
+        return mb.draw("ea", n, 1.5, graph="strip", weights="rademacher", seed=seed)
+    return mb.draw("random-mrf", n, 1.5, order=order, weights="rademacher", seed=seed)
+
+
+@contextmanager
+def skipped_if_inapplicable() -> Iterator[None]:
+    try:
+        yield
+    except (mb.NotApplicable, mb.TooLarge) as reason:
+        raise NotImplementedError(reason) from None  # asv's word for "skip"

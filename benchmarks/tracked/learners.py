@@ -1,0 +1,44 @@
+"""Learning: its cost and its error."""
+
+import sys
+from typing import Any
+
+import mrfbench as mb
+from mrfbench.hints import reveal
+from mrfbench.registry.installed import installed
+from mrfbench.registry.options import REQUIRED
+from mrfbench.registry.plugin import REVEALABLE_HINTS
+
+from .cases import ORDERS, SIZES, names, needs_options, skipped_if_inapplicable, sparse_model
+
+SPINS = {(2, "small"): 12, (2, "large"): 100, (3, "small"): 12, (3, "large"): 20}
+DRAWS = {"small": 1000, "large": 20_000}
+# A program that reads its input and fits nothing, which leaves the cost of the exchange.
+_EMPTY_FIT = """import sys; print('{"n": %d, "terms": []}' % len(list(sys.stdin)[-1].split(",")))"""
+OPTIONS: dict[str, dict[str, Any]] = {"command": {"argv": [sys.executable, "-c", _EMPTY_FIT]}}
+
+
+class Learners:
+    params = (names("learner"), ORDERS, SIZES)
+    param_names = ("learner", "order", "size")
+
+    def setup(self, learner: str, order: int, size: str) -> None:
+        if needs_options("learner", learner) and learner not in OPTIONS:
+            raise NotImplementedError("it has an option with no default")
+        self.model = sparse_model(SPINS[order, size], order)
+        self.samples = mb.sample(self.model, DRAWS[size])
+        inputs = installed().get("learner", learner).inputs
+        needed = [hint for hint in REVEALABLE_HINTS if inputs.get(hint) is REQUIRED]
+        self.keywords = reveal(self.model, needed) | OPTIONS.get(learner, {})
+        with skipped_if_inapplicable():
+            mb.learn(learner, self.samples[:1000], **self.keywords)
+
+    def time_learn(self, learner: str, order: int, size: str) -> None:
+        mb.learn(learner, self.samples, **self.keywords)
+
+    peakmem_learn = time_learn
+
+    def track_rel_error(self, learner: str, order: int, size: str) -> float:
+        estimate = mb.learn(learner, self.samples, **self.keywords)
+        known = self.keywords.get("known_terms")
+        return float(mb.score(self.model, estimate, known_terms=known)["rel_error"])

@@ -1,0 +1,51 @@
+"""Sampling: its cost, and how near the draws are to independent ones."""
+
+import numpy as np
+
+import mrfbench as mb
+
+from .cases import ORDERS, SIZES, names, needs_options, skipped_if_inapplicable, sparse_model
+
+DRAWS = {"small": 1000, "large": 20_000}
+
+
+class Samplers:
+    params = (names("sampler"), ORDERS, SIZES)
+    param_names = ("sampler", "order", "size")
+
+    def setup(self, sampler: str, order: int, size: str) -> None:
+        if needs_options("sampler", sampler):
+            raise NotImplementedError("it has an option with no default")
+        with skipped_if_inapplicable():
+            try:
+                self._use(sampler, sparse_model(12 if size == "small" else 100, order))
+            except mb.TooLarge:
+                self._use(sampler, sparse_model(24, order))
+
+    def _use(self, sampler: str, model: mb.MRF) -> None:
+        mb.sample(model, 10, sampler=sampler)
+        self.model = model
+
+    def time_sample(self, sampler: str, order: int, size: str) -> None:
+        mb.sample(self.model, DRAWS[size], sampler=sampler)
+
+    peakmem_sample = time_sample
+
+
+class SampleQuality:
+    params = (names("sampler"), ORDERS)
+    param_names = ("sampler", "order")
+    unit = "draws"
+
+    def setup(self, sampler: str, order: int) -> None:
+        if needs_options("sampler", sampler):
+            raise NotImplementedError("it has an option with no default")
+        self.model = mb.draw("pure-spin", 12, 0.7, order=order)
+        with skipped_if_inapplicable():
+            self.samples = mb.sample(self.model, 100_000, sampler=sampler)
+
+    def track_draws_per_effective_sample(self, sampler: str, order: int) -> float:
+        """χ² per state: 1 for independent draws, and more with repeats or bias."""
+        expected = len(self.samples) * np.exp(mb.log_probabilities(self.model))
+        seen = np.bincount(mb.state_numbers(self.samples), minlength=len(expected))
+        return float(((seen - expected) ** 2 / expected)[expected > 5].mean())
