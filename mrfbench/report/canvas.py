@@ -15,7 +15,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, NullLocator
-from matplotlib.transforms import Transform, offset_copy
+from matplotlib.transforms import ScaledTranslation, Transform
 
 from mrfbench.report.statistics import Floats
 from mrfbench.report.wording import printable
@@ -108,7 +108,7 @@ def panels(
 
 def beside(axes: Axes, points: float) -> Transform:
     """Data coordinates, moved sideways, so that marks at one x do not hide each other."""
-    return offset_copy(axes.transData, axes.get_figure(), x=points, units="points")
+    return axes.transData + ScaledTranslation(points / 72, 0, axes.figure.dpi_scale_trans)
 
 
 def grid_axis(axes: Axes, values: Floats, logarithmic: bool) -> None:
@@ -176,9 +176,14 @@ def files(figure: Figure) -> dict[str, bytes]:
 
 
 def _compact(svg: bytes) -> bytes:
-    """Round coordinates, name each style once, and drop the groups that do nothing."""
+    """Round coordinates, shorten ids, name each style once, and drop the groups that do nothing."""
     root = ElementTree.fromstring(svg)
     styles: dict[str, str] = {}
+    ids: dict[str, str] = {}
+
+    def short_id(found: re.Match[str]) -> str:
+        return ids.setdefault(found[0], f"i{len(ids)}")
+
     for element in reversed(list(root.iter())):
         element.tag, element.tail = element.tag.removeprefix(_SVG), None
         if element.tag not in ("text", "style"):
@@ -195,11 +200,13 @@ def _compact(svg: bytes) -> bytes:
             element.set("class", styles.setdefault(style, f"s{len(styles)}"))
         if _LINK in element.attrib:
             element.set("href", element.attrib.pop(_LINK))
+        for name in sorted({"id", "href", "clip-path"} & set(element.attrib)):
+            element.set(name, re.sub(r"\w{11}", short_id, element.attrib[name]))
         if element.get("transform", "").startswith("rotate(-0 "):
             del element.attrib["transform"]
         for name in {"d", "x", "y"} & set(element.attrib):
             rounded = re.sub(r"-?\d+\.\d+", lambda x: f"{float(x[0]):.1f}", element.attrib[name])
-            element.set(name, re.sub(r"\s*([A-Za-z])\s*", r"\1", rounded))
+            element.set(name, re.sub(r"\s*([A-Za-z])\s*", r"\1", rounded).strip())
     sheet = ElementTree.SubElement(root, "style")
     sheet.text = "".join(f".{name}{{{style}}}" for style, name in styles.items())
     root.set("xmlns", _SVG.strip("{}"))

@@ -1,5 +1,6 @@
 """Two learners, paired by instance."""
 
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def compare(
 
     `ratio` is the median of first / second, with the 95% interval `low` to `high`. Where the score
     can be 0 the column is `difference`, first − second. `better` names the winner, if the data
-    show one. A trial that failed or was skipped loses its pair.
+    show one. A trial that failed or was skipped loses its pair, and is counted in `*_failed`.
     """
     trials = Trials.of(_rows_of(results, first, second), score, higher_is_better)
     return _compare(trials, first, second)
@@ -50,7 +51,7 @@ def _pairs(trials: Trials, first: str, second: str) -> pd.DataFrame:
     same_data = (pairs["data_hash"] == pairs["data_hash_2"]) | (
         pairs["scored"] != pairs["scored_2"]
     )
-    pairs = pairs[same_data & (np.isfinite(pairs["loss"]) | np.isfinite(pairs["loss_2"]))]
+    pairs = pairs[same_data & (pairs[["loss", "loss_2"]] < np.inf).any(axis=1)]
     if pairs.empty:
         raise Error(
             f"'{first}' and '{second}' share no scored instance with the same data"
@@ -88,6 +89,8 @@ def _compare(trials: Trials, first: str, second: str) -> pd.DataFrame:
             "pairs": len(own),
             "first_wins": int((own > 0).sum()),
             "second_wins": int((own < 0).sum()),
+            "first_failed": int(np.isinf(losses[chosen, 0]).sum()),
+            "second_failed": int(np.isinf(losses[chosen, 1]).sum()),
             "better": first if ahead[0] else second if ahead[1] else "",
         }
 
@@ -101,6 +104,14 @@ def _compare(trials: Trials, first: str, second: str) -> pd.DataFrame:
     return table.rename(columns={"setting": "problem"})
 
 
+def _estimate(row: Mapping[Hashable, Any], kind: str) -> list[str]:
+    """The value and its interval, unless the value only says that one learner had no score."""
+    if not np.isfinite(row[kind]) or (kind == "ratio" and row[kind] == 0):
+        return ["no score", NOTHING]
+    interval = f"[{number(row['low'])}, {number(row['high'])}]"
+    return [number(row[kind]), NOTHING if np.isnan(row["low"]) else interval]
+
+
 def comparison_table(results: pd.DataFrame, first: str, second: str, score: str) -> Table:
     trials = Trials.of(_rows_of(results, first, second), score)
     found = _compare(trials, first, second).rename(columns={"problem": "setting"})
@@ -111,8 +122,7 @@ def comparison_table(results: pd.DataFrame, first: str, second: str, score: str)
     body = [
         [
             label,
-            number(row[kind]),
-            NOTHING if np.isnan(row["low"]) else f"[{number(row['low'])}, {number(row['high'])}]",
+            *_estimate(row, kind),
             f"{row['first_wins']}:{row['second_wins']}",
             row["better"] or "tied",
         ]
@@ -123,11 +133,17 @@ def comparison_table(results: pd.DataFrame, first: str, second: str, score: str)
         f"{'higher' if trials.score.higher_is_better else 'lower'} favours {first}. "
         f"wins: {first} to {second}; a trial that failed or was skipped loses."
     ]
+    total = found.iloc[-1]
+    notes += [
+        f"{name} has no score in {count:,} of {plural(total['pairs'], 'pair')}."
+        for name, count in ((first, total["first_failed"]), (second, total["second_failed"]))
+        if count
+    ]
     if found["pairs"].min() < MIN_UNITS:
         notes.append(
             f"With fewer than {MIN_UNITS} pairs a cell is tied, and its interval is short of 95%."
         )
-    if unpaired := trials.usable_instances - found["pairs"].iloc[-1]:
+    if unpaired := trials.usable_instances - total["pairs"]:
         notes.append(
             f"Not paired: {plural(unpaired, 'instance')}, where neither has a score, one was not "
             f"run, or the data{' or the machines' * trials.score.timing} differ."

@@ -1,8 +1,11 @@
 """Tables as Markdown, LaTeX and CSV. Whatever a user named stays text in each."""
 
+import io
 import re
 import unicodedata
 from collections.abc import Iterable
+from csv import writer as csv_writer
+from typing import Any
 
 import pandas as pd
 
@@ -52,6 +55,7 @@ _LATEX_START = r"""% Written by mrfbench report.
   \usepackage{booktabs}
   \def\mrfbenchpage{\clearpage}\def\mrfbenchend{\end{document}}
   \begin{document}
+  \sloppy
 \fi
 \makeatother
 """
@@ -81,9 +85,10 @@ def latex(text: str) -> str:
 
 def _latex_symbol(found: re.Match[str]) -> str:
     symbol = found[0]
-    letter, *accents = unicodedata.normalize("NFD", symbol)
-    if letter.isascii() and letter.isalpha() and "".join(accents) in _LATEX_ACCENTS:
-        return f"\\{_LATEX_ACCENTS[accents[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", symbol)
+    letter, accent = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and accent in _LATEX_ACCENTS:
+        return f"\\{_LATEX_ACCENTS[accent]}{{{letter}}}"
     # pdflatex stops at a character that its fonts lack.
     return _LATEX_SYMBOLS.get(symbol, f"(U+{ord(symbol):04X})")
 
@@ -96,7 +101,7 @@ def latex_table(table: Table) -> str:
     alignment = "".join("l" if table.is_text(column) else "r" for column in range(width))
     lines = [
         r"\begin{table}[htbp]",
-        r"\centering\footnotesize",
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{latex(' '.join([table.title + '.', *table.notes]))}}}\smallskip",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
@@ -119,17 +124,21 @@ def latex_document(tables: Iterable[Table], methods: str) -> str:
 
 
 def csv(frame: pd.DataFrame) -> str:
-    """Numbers have four digits. A spreadsheet reads what follows an apostrophe as text."""
+    """Scores have four digits. A spreadsheet reads what follows an apostrophe as text."""
 
-    def guard(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        return re.sub(r"^(?=\s*[=+\-@])", "'", printable(value))
+    def field(value: Any, digits: int = 4) -> str:
+        if isinstance(value, str):
+            return re.sub(r"^(?=\s*[=+\-@])", "'", printable(value))
+        if pd.isna(value):
+            return ""
+        is_whole = abs(value) < 1e15 and value == int(value)
+        return str(int(value)) if is_whole else f"{value:.{digits}g}"
 
-    columns = {
-        guard(name): values if values.dtype.kind in "iufb" else values.map(guard)
+    # Beta names a cell, so it is not rounded.
+    columns = [
+        [field(name), *(field(value, 12 if name == "beta" else 4) for value in values.tolist())]
         for name, values in frame.items()
-    }
-    # Axes name a cell, so they are not rounded.
-    columns |= {name: frame[name].map("{:.12g}".format, "ignore") for name in {"beta"} & {*frame}}
-    return pd.DataFrame(columns).to_csv(index=False, float_format="%.4g", lineterminator="\n")
+    ]
+    text = io.StringIO()
+    csv_writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
+    return text.getvalue()

@@ -126,7 +126,7 @@ class Painter:
             for part, axes in zip(row, axes_row, strict=True):
                 points = part.dropna(subset="value")
                 for name, x, y in points[["learner", "seconds", "value"]].to_numpy(object):
-                    axes.plot([x], [y], **self.looks[name] | {"linestyle": ""}, markersize=6)
+                    axes.plot([x], [y], **self.looks[name], markersize=6)
                 front = pareto_front(points[~points["learner"].isin(self.hinted)])
                 axes.plot(front["seconds"], front["value"], **_FRONT)
                 if error.name == "rel_error":
@@ -195,9 +195,8 @@ def _scale_score(axes: Axes, trials: Trials, cells: pd.DataFrame) -> None:
     elif len(values):
         bounds = ["cramer_rao"] * (trials.name == "rel_error")
         others = cells[["low", "high", *bounds]].to_numpy(float).ravel()
-        values = np.append(
-            values, others[(others > values.min() / 2) & (others < 2 * values.max())]
-        )
+        least = min(values[values != 0], default=0)
+        values = np.append(values, others[(others > least / 2) & (others < 2 * values.max())])
     if trials.name == "rel_error":
         values = np.append(np.minimum(values, _LARGEST_RELATIVE_ERROR), 1)
     canvas.scale(axes, "y", values, logarithmic=not trials.score.higher_is_better)

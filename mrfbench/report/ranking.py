@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -113,14 +114,14 @@ class Ranking:
         return pd.DataFrame(facts).assign(learner=self.learners)
 
     def _summaries(self) -> Floats:
-        """The median over cells of the cell medians, or the mean rate. An absent cell is worst."""
-        score = self.trials.score
-        worst = float(self.trials.values(np.array(np.inf)))
-        grid = self.trials.cells.pivot(index="learner", columns="cell", values="value")
-        values = grid.reindex(self.learners).fillna(worst).to_numpy(float)
-        if not values.size:
-            return np.full(len(values), np.nan)
-        if score.yes_no:
+        """The median of the cells' medians, or the mean rate. An absent trial is the worst."""
+        if self.instances.empty:
+            return np.full(len(self.learners), np.nan)
+        cell = pd.factorize(self.instances["cell"])[0]
+        groups = np.arange(len(self.learners))[:, None] * (cell.max() + 1) + cell
+        middles = self.trials.summarise(self.losses.ravel(), groups.ravel())[0]
+        values = middles.reshape(len(self.learners), -1)
+        if self.trials.score.yes_no:
             # An exact sum rounds alike on every machine.
             return np.array([math.fsum(rates) / len(rates) for rates in values])
         return np.asarray(np.median(values, axis=1))
@@ -147,9 +148,11 @@ class Ranking:
             value=np.where(table["group"] == "other machine", np.nan, self._summaries()),
             wins=wins,
             missing=len(self.instances) - took_part.reindex(self.learners, fill_value=0).to_numpy(),
-            tied_with=[tuple(self.learners[i] for i in np.flatnonzero(row)) for row in ties],
+            tied_with=pd.Series([tuple(compress(self.learners, row)) for row in ties]),
         )
-        order = np.lexsort((-wins, rank, [list(GROUPS).index(name) for name in group]))
+        # By the middle of the range, so that merely being hard to place does not lift a learner.
+        middle = rank + ties.sum(axis=1) / 2
+        order = np.lexsort(np.array([-wins, middle, [list(GROUPS).index(name) for name in group]]))
         columns = ["learner", "rank", "worst_rank", "group", "hints", "value", "wins", "trials"]
         columns += ["failed", "skipped", "missing", "no_data", "seconds", "timed", "machine"]
         return table.iloc[order][[*columns, "tied_with"]].reset_index(drop=True)

@@ -1,7 +1,7 @@
 """The tables and notes that every format shows, as plain text that is not yet escaped."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -45,9 +45,13 @@ class Table:
     def is_text(self, column: int) -> bool:
         return self.header[column] in _TEXT_COLUMNS
 
-    def split(self, most: int) -> Iterator["Table"]:
-        """Even parts, each with the first column and at most `most` of the others."""
-        count = len(self.header) - 1
+    def widths(self, measure: Callable[[str], int]) -> list[int]:
+        return [max(map(measure, column)) for column in zip(self.header, *self.rows, strict=True)]
+
+    def split(self, width: int, measure: Callable[[str], int] = len) -> Iterator["Table"]:
+        """Even parts that are at most this many characters wide, each with the first column."""
+        first, *others = self.widths(measure)
+        count, most = len(others), (width - first) // (max(others) + 2)
         step = math.ceil(count / math.ceil(count / max(most, 1)))
         for start in range(1, count + 1, step):
             kept = [0, *range(start, count + 1)[:step]]
@@ -85,7 +89,7 @@ def cell_text(trials: Trials, cell: Any, intervals: bool) -> str:
     if intervals and cell.low < cell.high:
         show = percent if trials.score.yes_no else number
         text += f" [{show(cell.low)}, {show(cell.high)}]"
-    return text + "*" * (cell.failed + cell.skipped > 0)
+    return text + "*" * bool(cell.failed + cell.skipped)
 
 
 def data_notes(rows: pd.DataFrame) -> list[str]:
@@ -141,7 +145,7 @@ def _time_mark(trials: Trials, row: Any) -> str:
         return ""
     if row.machine != trials.machine:
         return "†"
-    return "*" * (row.timed < trials.usable_instances)
+    return "*" if row.timed < trials.usable_instances else ""
 
 
 def _ranking_notes(ranking: Ranking) -> Iterator[str]:
@@ -193,6 +197,8 @@ def grids(ranking: Ranking, intervals: bool = False) -> Iterator[tuple[dict[str,
         notes = []
         if any(text.endswith("*") for text in texts.values()):
             notes.append("* Some trials failed or were skipped, and count as the worst.")
+        if (part.groupby("cell")["trials"].nunique() > 1).any():
+            notes.append("Some trials are missing, so the learners' replicates differ.")
         if intervals and 1 < part["trials"].min() < MIN_UNITS and not trials.score.yes_no:
             notes.append(_SHORT_INTERVALS)
         notes += remarks.get(place, [])

@@ -1,5 +1,6 @@
 """Tables for the terminal. When piped they are plain text, and no name or number is cut."""
 
+import sys
 import textwrap
 from collections.abc import Iterable
 
@@ -37,36 +38,39 @@ def print_leaderboard(results: pd.DataFrame, score: str = "rel_error") -> None:
 
 def print_grids(tables: Iterable[Table]) -> None:
     """Print tables with a row for each learner, each in as many parts as the width requires."""
-    console = Console()
-    parts: list[Table] = []
-    for table in tables:
-        name, *others = _widths(table, console)
-        parts += table.split((console.width - name) // (max(others) + 2))
+    parts = [part for table in tables for part in table.split(Console().width, _length)]
     for index, part in enumerate(parts):
         if index:
             print()
         print_table(part)
 
 
-def _shown(text: str, encoding: str) -> str:
-    if not encoding.startswith("utf"):
+def _shown(text: str) -> str:
+    """What the output's encoding can carry of this text."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    if not encoding.lower().startswith("utf"):
         text = text.translate(_ASCII)
     return printable(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
-def _widths(table: Table, console: Console) -> list[int]:
-    columns = zip(table.header, *table.rows, strict=True)
-    return [max(cell_len(_shown(text, console.encoding)) for text in column) for column in columns]
+def _length(text: str) -> int:
+    return cell_len(_shown(text))
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    return textwrap.wrap(_shown(text), width, break_long_words=False, break_on_hyphens=False)
 
 
 def print_table(table: Table) -> None:
     """Print aligned columns. A long row is left whole, so that it can be searched and copied."""
     console = Console(highlight=False)
-    widths = _widths(table, console)
+    widths = table.widths(_length)
     gap = "  " if sum(widths) + 2 * (len(widths) - 1) <= console.width else " "
 
+    room = console.width - sum(widths[:-1]) - len(gap) * len(widths[:-1])
+
     def print_row(row: list[str], style: str = "") -> None:
-        texts = [Text(_shown(text, console.encoding), style) for text in row]
+        texts = [Text(_shown(text), style) for text in row]
         for column, text in enumerate(texts):
             text.align("left" if table.is_text(column) else "right", widths[column])
         line = Text(gap).join(texts)
@@ -74,16 +78,19 @@ def print_table(table: Table) -> None:
         console.print(line, soft_wrap=True)
 
     def print_prose(text: str, style: str) -> None:
-        text = _shown(text, console.encoding)
-        lines = textwrap.fill(text, console.width, break_long_words=False, break_on_hyphens=False)
-        console.print(Text(lines, style), soft_wrap=True)
+        console.print(Text("\n".join(_wrapped(text, console.width)), style), soft_wrap=True)
 
     print_prose(table.title, "bold")
     print_row(table.header, "cyan")
     for heading, rows in table.sections.items():
         if heading:
             print_prose(heading, "italic")
-        for row in rows:
-            print_row(row)
+        for *start, last in rows:
+            # A long list of hints runs on to further lines.
+            can_wrap = table.header[-1] == "hints" and room > 0
+            first, *more = _wrapped(last, room) if can_wrap and last else [last]
+            print_row([*start, first])
+            for line in more:
+                print_row([*[""] * len(start), line])
     for note in table.notes:
         print_prose(note, "dim")

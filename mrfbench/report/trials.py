@@ -63,7 +63,7 @@ def prepare(results: pd.DataFrame) -> pd.DataFrame:
 
 def _number(rows: pd.DataFrame, columns: list[str]) -> Integers:
     groups = rows.groupby(list(dict.fromkeys(columns)), dropna=False, observed=True)
-    return groups.ngroup().to_numpy(np.int64)
+    return np.asarray(groups.ngroup(), np.int64)
 
 
 def _settings(rows: pd.DataFrame) -> list[str]:
@@ -166,14 +166,18 @@ class Trials:
             return np.where(np.isinf(losses), float(not self.score.higher_is_better), abs(losses))
         return self.sign * losses
 
+    def summarise(self, losses: Floats, groups: Integers) -> tuple[Floats, Floats, Floats]:
+        """Each group's median or rate, and the ends of its interval."""
+        summary = statistics.rates if self.score.yes_no else statistics.medians
+        return summary(self.values(losses), groups)
+
     @cached_property
     def cells(self) -> pd.DataFrame:
         """A row for each learner in each cell: `value`, `low`, `high`, and counts of trials."""
         rows = self.rows
         groups = _number(rows, ["cell", "learner"])
         first = np.unique(groups, return_index=True)[1]
-        summarise = statistics.rates if self.score.yes_no else statistics.medians
-        value, low, high = summarise(self.values(rows["loss"].to_numpy()), groups)
+        value, low, high = self.summarise(rows["loss"].to_numpy(), groups)
         flags = {name: rows["outcome"] == name for name in ("failed", "skipped")}
         counts = {name: np.bincount(groups, flag).astype(int) for name, flag in flags.items()}
         cells = rows.iloc[first][["cell", *AXES, "learner"]].reset_index(drop=True)

@@ -23,7 +23,7 @@ from mrfbench.runner.results import load
 from mrfbench.runner.store import read_manifest
 
 _INVENTORY = ".mrfbench-report"
-_LATEX_COLUMNS = 4
+_LATEX_WIDTH = 115
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("mrfbench.report"),
     autoescape=jinja2.select_autoescape(["html"]),
@@ -70,7 +70,7 @@ def _render(ranking: Ranking, title: str | None, paragraph: str) -> dict[str, by
     scores = [_for_page(ranking, summary, cells)]
     scores += [_for_page(r, overall(r), (t for _, t in grids(r, intervals=True))) for r in others]
     drawings = [picture.files["svg"].decode() for picture in pictures]
-    narrow = [part for table in cells for part in table.split(_LATEX_COLUMNS)]
+    narrow = [part for table in cells for part in table.split(_LATEX_WIDTH)]
     board = ranking.public_table()
     texts = {
         "README.md": _TEMPLATES.get_template("page.md").render(shared, cells=cells),
