@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
+from pathlib import Path
 
+import msgspec
 import numpy as np
 import pandas as pd
 
+from mrfbench.runner.rows import Row
+from mrfbench.runner.store import FORMAT, Manifest, learner_file
 from mrfbench.scores import SCORES
 
 
@@ -50,3 +54,18 @@ def synthetic_results(
         data_hash=(rows.index // len(learners)).astype(str),
         **scores,
     )
+
+
+def store(results: pd.DataFrame, folder: Path) -> Path:
+    """Save results as a run would, so that the commands can read them."""
+    (folder / "rows").mkdir(parents=True)
+    (folder / "manifest.json").write_bytes(msgspec.json.encode(Manifest(FORMAT)))
+    fields = [name for name in Row.__struct_fields__ if name in results]
+    fields.remove("problem_options")
+    for learner, part in results.groupby("learner"):
+        rows = [
+            Row(**{name: row[name] for name in fields}, scores={name: row[name] for name in SCORES})
+            for row in part.to_dict("records")
+        ]
+        learner_file(folder, str(learner)).write_bytes(msgspec.json.Encoder().encode_lines(rows))
+    return folder

@@ -1,0 +1,151 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mrfbench as mb
+from benchmarks.synthetic_results import synthetic_results
+from mrfbench.report.terminal import print_leaderboard
+
+THREE = {"good": 1, "fair": 2, "poor": 4}
+
+
+def board(results, *arguments, **options):
+    return mb.leaderboard(results, *arguments, **options).set_index("learner")
+
+
+def spoil(results, chosen, status="error"):
+    return results.assign(
+        status=results["status"].mask(chosen, status), rel_error=results["rel_error"].mask(chosen)
+    )
+
+
+@pytest.mark.parametrize("score", ["rel_error", "graph_ap"])
+def test_the_planted_order_is_found(score):
+    results = synthetic_results(THREE)
+    table = board(results, score)
+    assert list(table.index) == list(THREE)
+    assert table["rank"].tolist() == table["worst_rank"].tolist() == [1, 2, 3]
+    cells = results.groupby(["learner", "beta", "samples"])[score].median()
+    np.testing.assert_allclose(table[score], cells.groupby("learner").median()[list(THREE)])
+    assert table["wins"].tolist() == [1, 0.5, 0]
+
+
+def test_equal_learners_are_tied():
+    table = board(synthetic_results({"a": 1, "b": 1, "c": 3}))
+    assert table.loc[["a", "b", "c"], "rank"].tolist() == [1, 1, 3]
+    assert table.loc["a", "tied_with"] == ("b",)
+
+
+def test_rounding_noise_does_not_separate_exact_answers():
+    results = synthetic_results({"a": 1e-17, "b": 1e-15})
+    assert board(results)["rank"].tolist() == [1, 1]
+
+
+def test_one_instance_separates_nobody():
+    results = synthetic_results(THREE, beta=[1.0], samples=[100], replicates=1)
+    assert board(results)[["rank", "worst_rank"]].to_numpy().tolist() == [[1, 3]] * 3
+
+
+@pytest.mark.parametrize(("status", "column"), [("timeout", "failed"), ("skipped", "skipped")])
+def test_trials_with_no_score_lose_and_are_counted(status, column):
+    results = synthetic_results(THREE)
+    table = board(spoil(results, results.eval("learner == 'good' and beta > 0.5"), status))
+    assert list(table.index) == ["fair", "poor", "good"]
+    assert table.loc["good", column] == 40
+    assert table.loc["good", "rel_error"] == np.inf
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 99), st.floats(0.05, 0.9), st.sampled_from(["skipped", "error", "absent"]))
+def test_nobody_rises_by_leaving_out_their_worst_trials(seed, share, how):
+    results = synthetic_results({"a": 1, "b": 1.1, "c": 1.2}, noise=0.2, seed=seed)
+    own = results["rel_error"].where(results["learner"] == "b")
+    worst = own > own.quantile(1 - share)
+    changed = results[~worst] if how == "absent" else spoil(results, worst, how)
+    before, after = board(results).loc["b"], board(changed).loc["b"]
+    assert after["rank"] >= before["rank"] and after["worst_rank"] >= before["worst_rank"]
+    assert after["wins"] <= before["wins"] and after["rel_error"] >= before["rel_error"]
+
+
+def test_a_learner_that_always_failed_comes_last():
+    results = synthetic_results(THREE)
+    table = board(spoil(results, results["learner"] == "good", "crashed"))
+    assert table.iloc[-1][["group", "failed", "rank"]].tolist() == ["no result", 60, 3]
+
+
+def test_bad_draws_count_against_nobody():
+    results = synthetic_results(THREE)
+    table = board(spoil(results, results["beta"] == 2, "unconverged"))
+    assert table["no_data"].tolist() == [20] * 3 and not table["failed"].any()
+    assert table["wins"].tolist() == [1, 0.5, 0]
+
+
+def test_only_hints_of_size_rank_a_learner_apart():
+    results = synthetic_results(THREE)
+    results["hints"] = results["learner"].map({"good": "width", "fair": "graph", "poor": ""})
+    assert board(results)[["group", "rank", "hints"]].to_numpy().tolist() == [
+        ["standard", 1, "graph"],
+        ["standard", 2, ""],
+        ["hinted", 1, "width"],
+    ]
+
+
+def test_times_of_two_machines_are_never_ranked_together(capsys):
+    results = synthetic_results(THREE)
+    results.loc[results["learner"] == "poor", "machine"] = "faster"
+    table = board(results, "seconds")
+    assert list(table.index) == ["fair", "good", "poor"]
+    assert table.loc["poor", "group"] == "other machine" and np.isnan(table.loc["poor", "seconds"])
+    assert board(results).loc["poor", "group"] == "standard"
+    print_leaderboard(results)
+    marked = [line.split()[1] for line in capsys.readouterr().out.splitlines() if line[-1:] == "†"]
+    assert marked == ["poor"]
+
+
+def test_a_learner_run_on_other_data_is_not_ranked():
+    results = synthetic_results(THREE)
+    results.loc[results["learner"] == "good", "data_hash"] = "other"
+    assert board(results)["group"].to_dict() == {
+        "fair": "standard",
+        "poor": "standard",
+        "good": "other data",
+    }
+
+
+def test_a_column_of_ones_own_is_a_score():
+    results = synthetic_results(THREE).eval("mine = 1 / rel_error")
+    assert list(board(results, "mine", higher_is_better=True).index) == list(THREE)
+    assert list(board(results, "mine").index) == list(THREE)[::-1]
+
+
+@pytest.mark.parametrize(
+    ("change", "score", "message"),
+    [
+        (lambda rows: rows[:0], "rel_error", "no trials"),
+        (lambda rows: "out/", "rel_error", "mb.load"),
+        (lambda rows: rows.drop(columns="beta"), "rel_error", "lack beta"),
+        (lambda rows: pd.concat([rows, rows]), "rel_error", "two rows"),
+        (lambda rows: rows, "rel_eror", "rel_error"),
+        (lambda rows: rows, "status", "does not hold numbers"),
+        (lambda rows: rows.assign(kl=np.nan), "kl", "no meaning"),
+    ],
+)
+def test_bad_input_is_named(change, score, message):
+    with pytest.raises(mb.Error, match=message):
+        mb.leaderboard(change(synthetic_results(THREE)), score)
+
+
+def test_the_terminal_tables_fit_80_columns_with_nothing_cut(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    learners = {f"sparsitron-likes-{index:02}": 1.05**index for index in range(18)}
+    results = synthetic_results(learners, beta=np.arange(1, 13) / 4, samples=[1000])
+    results.loc[results["learner"].str.endswith("01"), "hints"] = "magnitudes,width"
+    results = spoil(
+        results, results["learner"].str.endswith("02") & (results["beta"] > 2), "skipped"
+    )
+    print_leaderboard(results)
+    text = capsys.readouterr().out
+    assert max(map(len, text.splitlines())) <= 80 and " \n" not in text
+    assert all(name in text for name in [*learners, "β=0.25", "β=3", "magnitudes,", "width"])
