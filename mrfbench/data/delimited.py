@@ -16,7 +16,7 @@ from mrfbench.errors import Error
 
 _SEPARATORS = "\t;,| "
 _SAMPLED_LINES = 200
-_CHUNK = 2**17
+_CHUNK = 2**16
 # A spreadsheet's #N/A or #DIV/0! is a cell, not a comment.
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|```|sep=)")
 _LABEL = re.compile(r"[#%]\S")

@@ -1,5 +1,6 @@
 """Checking a learner on small known models."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
@@ -23,6 +24,7 @@ _FEW, _MANY = 500, 20_000
 _MAX_ERROR = 0.5
 # About twice the error of maximum likelihood on _MANY samples.
 _SMALL_ERROR = 0.1
+_READ_ONLY = re.compile(r"is read-only|modify readonly|setitem\(readonly")
 _EDITS = "It edits its input, but the samples are read-only. Work on samples.copy()."
 _OVERFLOW = (
     "The result changes when the samples are given as floats, so the likely cause is int8 "
@@ -94,7 +96,7 @@ class _Case:
             try:
                 estimate = self.learner.function(given, *hints, **options)
             except Exception as error:  # NumPy and numba word it differently.
-                if "is read-only" in str(error) or "modify readonly" in str(error):
+                if _READ_ONLY.search(str(error)):
                     raise Error(_EDITS) from error
                 raise
             if not np.array_equal(given, before):
@@ -123,7 +125,7 @@ class _Case:
             return False
         try:
             return self.gap(wide, self.estimate(_MANY)) > _SMALL_ERROR
-        except (np.linalg.LinAlgError, ArithmeticError, Error):
+        except (ValueError, ArithmeticError, Error):
             return True
         except (Exception, SystemExit):
             return False
@@ -152,12 +154,10 @@ class _Case:
         error = self.gap(estimate)
         measured = f"The relative error is {error:.3f} with {_MANY:,} samples."
         if error > _MAX_ERROR:
-            before = self.gap(self.estimate(_FEW))
-            trend = "does not fall" if error > 0.9 * before else "falls too slowly"
             return "FAILED", (
-                f"{measured} It is {before:.3f} with {_FEW}, so the error {trend} with more "
-                "samples. Check that the fit uses the samples, keeps the spins in order, and runs "
-                "to convergence, and that any penalty fades as the samples grow."
+                f"{measured} With {_FEW} it is {self.gap(self.estimate(_FEW)):.3f}, so it does not "
+                "fall to a useful level. Check that the fit uses every row, keeps the spins in "
+                "order and runs to convergence, and that any penalty fades as the samples grow."
             )
         if (field_error := distance(estimate, self.truth, self.truth, [1])) > _MAX_ERROR:
             return "note", (

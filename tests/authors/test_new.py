@@ -1,0 +1,70 @@
+"""`mrfbench new`."""
+
+import site
+import subprocess
+import sys
+import venv
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import mrfbench as mb
+from mrfbench.cli import main
+
+BENCHMARK = """
+from benchmarks import SherringtonKirkpatrick
+benchmark = SherringtonKirkpatrick()
+benchmark.setup(0.5)
+benchmark.time_fit(0.5)
+print(benchmark.track_rel_error(0.5))
+"""
+
+
+def test_the_package_installs_and_its_learner_reaches_a_leaderboard(tmp_path):
+    package, environment = tmp_path / "my-learner", tmp_path / "venv"
+    assert CliRunner().invoke(main, ["new", str(package)]).exit_code == 0
+    venv.create(environment, symlinks=sys.platform != "win32")
+    scripts = environment / ("Scripts" if sys.platform == "win32" else "bin")
+
+    def python(*arguments):
+        done = subprocess.run(
+            [scripts / "python", *arguments], cwd=package, capture_output=True, encoding="utf-8"
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    # The new environment borrows this one's libraries, to spare downloading them.
+    borrowed = [f"import site; site.addsitedir({path!r})\n" for path in site.getsitepackages()]
+    (next(environment.rglob("site-packages")) / "borrowed.pth").write_text("".join(borrowed))
+    offline = ["--no-build-isolation"] if find_spec("hatchling") else []
+    python("-m", "pip", "install", "--no-deps", *offline, ".")
+
+    run = "run sk --n 8 --beta 0.5 --samples 1e4 --replicates 1 -j 1 -l my-learner -l zero -o out"
+    assert "my-learner" in python("-m", "mrfbench", *run.split())
+    errors = mb.load(package / "out").set_index("learner")["rel_error"]
+    assert errors["my-learner"] < 0.5 < errors["zero"]
+    assert "1 passed" in python("-m", "pytest")
+    assert 0 < float(python("-c", BENCHMARK)) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("my learner", "cannot name"),
+        ("2fast", "cannot name"),
+        ("class", "cannot name"),
+        ("TAP", "already installed"),
+        ("numpy", "would hide"),
+        ("taken", "not empty"),
+    ],
+)
+def test_a_bad_name_is_refused_and_nothing_is_written(tmp_path, monkeypatch, name, message):
+    monkeypatch.chdir(tmp_path)
+    Path("taken").mkdir()
+    Path("taken/README.md").write_text("mine")
+    result = CliRunner().invoke(main, ["new", name])
+    assert result.exit_code == 2
+    assert message in result.stderr
+    assert sorted(Path().rglob("*")) == [Path("taken"), Path("taken/README.md")]

@@ -1,0 +1,107 @@
+"""`mrfbench learn` and `mrfbench validate`."""
+
+import json
+import re
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from oracles import all_states, probabilities
+
+import mrfbench as mb
+from mrfbench.cli import main
+
+NAMES = ["=sum(A1)", "$x^$", "<b>&", "rain"]
+TRUTH = mb.MRF(4, {(0,): 0.2, (0, 1): 0.2, (1, 2): -0.1, (2, 3): 0.5})
+STATES, P = all_states(4), probabilities(TRUTH)
+DRAWS = STATES[np.random.default_rng(0).choice(16, 5000, p=P)]
+LEARNERS = """
+import numpy as np
+import mrfbench as mb
+
+def truth(samples):
+    return mb.MRF.load("truth.json")
+
+def online(samples):
+    first = samples[:500].astype(float)
+    return mb.MRF.from_couplings(first.T @ first / 500 - np.eye(4))
+
+def broken(samples):
+    raise ValueError("no luck")
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame(DRAWS, columns=NAMES).to_csv("data.csv", index=False)
+    Path("mine.py").write_text(LEARNERS)
+    TRUTH.save("truth.json")
+
+
+def run(line):
+    return CliRunner().invoke(main, line.split(), catch_exceptions=False)
+
+
+def test_learn_names_the_terms_and_writes_one_model_in_every_format():
+    result = run("learn data.csv -l bethe -o m.json -o out/m.csv -o m.graphml --plot m.svg")
+    assert result.exit_code == 0
+    assert result.stdout.splitlines()[2].endswith("<b>& × rain")
+    model = mb.MRF.load("m.json")
+    # Bethe is exact on a chain; 0.07 is four standard errors.
+    np.testing.assert_allclose(model.couplings(), TRUTH.couplings(), atol=0.07)
+    assert json.loads(Path("m.json").read_text())["names"] == NAMES
+    matrix = pd.read_csv("out/m.csv", index_col=0)
+    np.testing.assert_allclose(matrix, model.couplings() + np.diag(model.fields()))
+    assert list(matrix) == [f"'{NAMES[0]}", *NAMES[1:]]
+    graph = nx.read_graphml("m.graphml")
+    np.testing.assert_array_equal(nx.to_numpy_array(graph, NAMES), model.couplings())
+    assert "$x^$" in Path("m.svg").read_text()
+
+
+def test_a_model_with_no_terms_can_be_drawn():
+    assert run("learn data.csv -l zero --plot m.png").exit_code == 0
+    assert Path("m.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_order_of_the_rows_has_no_effect():
+    pd.read_csv("data.csv").sort_values(NAMES).to_csv("sorted.csv", index=False)
+    for command in ("learn", "validate"):
+        outputs = [run(f"{command} {f} -l mine.py:online") for f in ("data.csv", "sorted.csv")]
+        assert outputs[0].exit_code == 0
+        assert outputs[0].stdout == outputs[1].stdout
+
+
+def test_validate_gives_the_loss_and_interval_that_enumeration_does():
+    result = run("validate data.csv -l zero -l mine.py:broken -l mine.py:truth")
+    assert result.exit_code == 1
+    best, baseline, zero, broken = result.stdout.splitlines()[2:]
+    assert "mine.py:truth" in best and "independent" in baseline and "no luck" in broken
+    assert f"{np.log(2):.5f}" in zero
+    number = (DRAWS > 0) @ [8, 4, 2, 1]
+    losses = np.mean([np.log1p(P[number ^ bit] / P[number]) for bit in (8, 4, 2, 1)], axis=0)
+    expected = losses.mean() + 1.96 * losses.std() / np.sqrt(5000) * np.array([0, -1, 1])
+    shown = np.array(re.findall(r"\d\.\d+", best), float)
+    np.testing.assert_allclose(shown, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("learn absent.csv", "absent.csv"),
+        ("learn data.csv -o data.csv", "overwrite"),
+        ("learn data.csv -o m.txt", ".graphml"),
+        ("learn data.csv --order 3 -o m.csv", "order 3"),
+        ("learn data.csv --plot m.bmp", ".png"),
+        ("learn data.csv --drop rian", "Did you mean 'rain'"),
+        ("learn data.csv -l tap --set ridg=1", "ridg"),
+        ("validate data.csv -l tap --folds 1", "folds"),
+    ],
+)
+def test_a_wrong_call_exits_with_2(line, message):
+    result = run(line)
+    assert result.exit_code == 2
+    assert message in result.stderr

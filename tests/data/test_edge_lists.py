@@ -1,0 +1,80 @@
+"""Edge-list files, as the `graph` option of a family."""
+
+import networkx as nx
+import pandas as pd
+import pytest
+
+import mrfbench as mb
+
+EDGES = [(0, 1), (0, 4), (1, 2), (1, 3), (2, 3), (2, 5), (3, 4)]
+FRAME = pd.DataFrame(EDGES, columns=["source", "target"])
+NAMED = FRAME.map(["Ann", "Bob", "Cy Lee", "Dée", "v2", "v10"].__getitem__)
+
+
+@pytest.fixture
+def edges_of(tmp_path):
+    def read(content, **options):
+        (tmp_path / "graph.txt").write_bytes(content.encode())
+        model = mb.draw("ferromagnet", graph=tmp_path / "graph.txt", **options)
+        return sorted(model.terms)
+
+    return read
+
+
+FORMS = {
+    "bare": FRAME.to_csv(index=False, header=False, sep=" "),
+    "from 1": (FRAME + 1).to_csv(index=False, header=False),
+    "unnamed index": FRAME.to_csv(),
+    "unknown header and index": FRAME.set_axis(["von", "nach"], axis=1).to_csv(),
+    "spreadsheet": "\ufeffMy graph\r\n\r\n"
+    + (FRAME * 1.0).rename(columns=str.upper).to_csv(sep=";", decimal=",", index=False),
+    "stray spaces": FRAME.to_csv(index=False).replace(",", " , ").replace("\n", " \n\n"),
+    "both directions": "".join(f"{i} {j}\n{j} {i}\n" for i, j in EDGES),
+    "comments": "# ring\n" + "".join(f"{i}\t{j} # edge\n#5 0\n" for i, j in EDGES),
+    "networkx": "\n".join(nx.generate_edgelist(nx.Graph(EDGES))),
+    "names": NAMED.to_csv(index=False),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_graph(edges_of, form):
+    assert edges_of(FORMS[form]) == EDGES
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        (FRAME.assign(weight=0.5).to_csv(index=False) + "0,5,0\n", "its own weights"),
+        ("6 7\n" + (FRAME + 1).assign(w=-1).to_csv(index=False, header=False, sep=" "), "weights"),
+        (FORMS["bare"] + "2 2\n", "to itself"),
+        (FORMS["names"] + "cy  LEE,De\u0301e\n", "one vertex"),
+    ],
+    ids=["weights", "Gset", "loop", "spellings"],
+)
+def test_what_is_left_out_is_reported(edges_of, content, warning):
+    with pytest.warns(UserWarning, match=warning):
+        assert edges_of(content) == EDGES
+
+
+def test_a_likely_typing_slip_is_reported(edges_of):
+    with pytest.warns(UserWarning, match="'ann' and 'ann.' are two vertices"):
+        edges_of(FORMS["names"] + "Ann.,Bob\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (FORMS["bare"] + "3 x\n", {}, "line 8, column 2: 'x'"),
+        (FORMS["bare"] + "3\n", {}, "line 8, column 2"),
+        (FORMS["bare"], {"n": 4}, "6 vertices"),
+        ("6 7\n" + FORMS["bare"], {}, "may count the vertices"),
+        ("0 1 1\n1 0 0\n1 0 0\n", {}, "adjacency matrix"),
+        (FRAME.to_csv(header=False), {}, "Cannot tell which columns"),
+        ("target,weight\nAnn,0.5\nBob,1.5\n", {}, "not a vertex"),
+        ("1 2\n2 9000000\n", {}, "uses only 3"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_doubt_is_refused(edges_of, content, options, message):
+    with pytest.raises(mb.Error, match=message):
+        edges_of(content, **options)
