@@ -39,7 +39,7 @@ def card(name: str, report: Path) -> str:
     link, title = quote(name), escape(name)
     parts = [
         f'<h2><a href="{link}/index.html">{title}</a></h2>',
-        f"<p>{len(rows)} learners. First without size hints: {escape(first) or 'none'}.</p>",
+        f"<p>{len(rows)} learners. Unbeaten without size hints: {escape(first) or 'none'}.</p>",
     ]
     for figure in sorted(report.glob("figures/error_vs_beta*.svg"))[:1]:
         image = f'<img src="{link}/figures/{figure.name}" alt="Error against beta on {title}">'

@@ -7,7 +7,7 @@ from typing import Any
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 # Kin share a panel, so each row uses every colour. The most used learners differ across rows too.
 _KIN = (
-    "sparsitron sparsitron-offset exact-rademacher glmtron sparsitron-median sparsitron-textbook",
+    "sparsitron glmtron exact-rademacher sparsitron-offset sparsitron-median sparsitron-textbook",
     "elasso pseudolikelihood mpf rise logrise rple",
     "bethe sessak-monasson adaptive tap mean-field max-likelihood",
 )

@@ -27,7 +27,9 @@ def _options(texts: Iterable[str], hidden: Container[str] = ()) -> str:
     for text in set(texts):
         for name, value in json.loads(text).items():
             if value is not None and name not in hidden:
-                shown = str(value).replace(",", "+") or "none" if name == "reveal" else str(value)
+                shown = f"{value:.12g}" if isinstance(value, float) else str(value)
+                if name == "reveal":
+                    shown = shown.replace(",", "+") or "none"
                 values.setdefault(name, set()).add(shown)
     return ", ".join(f"{name}={' or '.join(sorted(values[name]))}" for name in sorted(values))
 

@@ -159,6 +159,8 @@ def _ranking_notes(ranking: Ranking) -> Iterator[str]:
     if board["group"].isin(RANKED_GROUPS).sum() > 1 and not are_models:
         verdict = "hold for these models only" if units.max() + 1 >= MIN_UNITS else "are all ties"
         yield f"With fewer than {MIN_UNITS} models (replicates) the ranks {verdict}."
+    if unscored := trials.usable_instances - len(ranking.instances):
+        yield f"Left out: {plural(unscored, 'instance')}, where no learner has this score."
     if strays := int(ranking.strays.sum()):
         yield (
             f"In {plural(strays, 'trial')} the data differ from the other learners'. "

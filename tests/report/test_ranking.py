@@ -82,6 +82,14 @@ def test_bad_draws_count_against_nobody():
     assert table["wins"].tolist() == [1, 0.5, 0]
 
 
+def test_instances_where_a_score_has_no_meaning_are_left_out_with_a_note(capsys):
+    results = synthetic_results(THREE, n=[16, 64])
+    results.loc[results["n"] == 64, "kl"] = np.nan
+    assert board(results, "kl")["wins"].tolist() == [1, 0.5, 0]
+    print_leaderboard(results, "kl")
+    assert "Left out: 60 instances" in capsys.readouterr().out
+
+
 def test_only_hints_of_size_rank_a_learner_apart():
     results = synthetic_results(THREE)
     results["hints"] = results["learner"].map({"good": "width", "fair": "graph", "poor": ""})
