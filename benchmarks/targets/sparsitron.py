@@ -29,6 +29,7 @@ def measure() -> Iterator[Figure]:
     yield from textbook_speed()
     yield time_with_a_graph()
     yield from accuracy()
+    yield practical_speed()
     yield exact_recovery()
     yield from diamond()
 
@@ -142,6 +143,19 @@ def accuracy() -> Iterator[Figure]:
         practical / peer,
         at_most=1.25,
         detail=f"geometric mean of {len(logs)} trials; the textbook form: {textbook / peer:.2f}",
+    )
+
+
+def practical_speed() -> Figure:
+    model, samples = copies(mb.draw("sk", 16, 2.0), 4, 10_000)
+    fits = partial(sparsitron, samples, 2), partial(nodewise_scikit_learn, samples)
+    errors = [mb.score(model, fit())["rel_error"] for fit in fits]
+    fast, slow = (best_seconds(fit, 1) for fit in fits)
+    return Figure(
+        "`sparsitron` speed over nodewise scikit-learn, n = 64, β = 2, 1e4 samples",
+        slow / fast,
+        at_least=2,
+        detail=f"{fast:.3f} s and {slow:.2f} s; errors {errors[0]:.2f} and {errors[1]:.2f}",
     )
 
 

@@ -57,7 +57,7 @@ def plain_sparsitron(x, order, width, graph, known, held):
             p = p * b ** ((1 + (expit(2 * width * p @ f[t] + g[t]) - y[t]) * f[t]) / 2)
             p /= p.sum()
             iterates.append(2 * width * p)
-        checkpoints = [iterates[rows * k // 16 - 1] for k in range(1, 17)]
+        checkpoints = [iterates[rows * k // 8 - 1] for k in range(1, 9)]
         best = min(checkpoints, key=lambda w: ((expit(f @ w + g) - y)[rows:] ** 2).sum())
         for k, term in enumerate(terms):
             estimates.setdefault(term, []).append((best[k] - best[k + len(terms)]) / 2)

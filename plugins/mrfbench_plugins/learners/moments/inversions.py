@@ -65,7 +65,8 @@ def sessak_monasson(samples: mb.Spins, counts: NDArray[np.int64], *, ridge: floa
 def bethe(samples: mb.Spins, counts: NDArray[np.int64], *, ridge: float = 1.0) -> mb.MRF:
     """Inversion of the Bethe approximation, which is exact on trees.
 
-        tanh J_ij = −(a − √(a² − 4K_ij²)) / (2K_ij),    a = √(1 + 4 C_ii C_jj K_ij²) − 2 m_i m_j K_ij
+        tanh J_ij = −(a − √(a² − 4K_ij²)) / (2K_ij)
+        a = √(1 + 4 C_ii C_jj K_ij²) − 2 m_i m_j K_ij
 
     Ricci-Tersenghi (2012), Journal of Statistical Mechanics, P08015.
     """

@@ -54,8 +54,7 @@ def glmtron(
 
 
 def _residual(logits: Singles, spins: mb.Spins) -> Singles:
-    residual: Singles = (spins - np.tanh(logits / 2)) / 2
-    return residual
+    return np.asarray((spins - np.tanh(logits / 2)) / 2, np.float32)
 
 
 def _top_eigenvalues(regressions: Regressions, rows: range, rng: np.random.Generator) -> Floats:

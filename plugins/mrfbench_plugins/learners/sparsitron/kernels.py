@@ -51,7 +51,7 @@ def multiplicative_weights(
     r = σ(radius p·f + g) − y, each entry is multiplied by exp(−step r f). After each tile,
     p is normalised and `total` gains the iterate radius (plus − minus) once for each row.
     """
-    tile, stride = block.tile, block.spins.shape[1]
+    tile, stride, only_signs = block.tile, block.spins.shape[1], not block.centres.any()
     for group in range(len(block.first_line) - 1):
         spin = LANES * group
         first, lines = (
@@ -78,14 +78,23 @@ def multiplicative_weights(
                 square = a * a
                 odd = a + a * square * (1 / 6 + square * (1 / 120))
                 even = square * (1 / 2 + square * (1 / 24 + square * (1 / 720)))
-                dot, mass, following = zero, idle, (row + 1) % LANES
-                for j in range(lines):
-                    at, f = LANES * (first + j), tile[j, row]
-                    up, down, common = load(plus, at), load(minus, at), even * f
-                    up, down = up + up * f * (common + odd), down + down * f * (common - odd)
-                    store(plus, at, up)
-                    store(minus, at, down)
-                    dot, mass = dot + (up - down) * tile[j, following], mass + (up + down)
+                # `dot` and `spare` take turns, so that no addition waits for the one before.
+                following, spare = (row + 1) % LANES, zero
+                if only_signs:  # With f² = 1, half the arithmetic falls away.
+                    dot, mass = zero, mass + even * (mass - idle) + odd * dot
+                    for j in range(lines):
+                        f = tile[j, row]
+                        up, down = _grow(plus, minus, first + j, even + odd * f, even - odd * f)
+                        dot, spare = spare + (up - down) * tile[j, following], dot
+                else:
+                    dot, mass = zero, idle
+                    for j in range(lines):
+                        f = tile[j, row]
+                        both = even * (f * f)
+                        up, down = _grow(plus, minus, first + j, both + odd * f, both - odd * f)
+                        dot, spare = spare + (up - down) * tile[j, following], dot
+                        mass = mass + (up + down)
+                dot = dot + spare
             shrink = 1 / mass
             idle = maximum(idle * shrink, 1e-20)
             for j in range(lines):
@@ -144,6 +153,16 @@ def _fill_tile(block: Block, group: int, start: int) -> None:
         feature = block.line_feature[line]
         values = load(block.values, feature * block.values.shape[1] + start)
         store(block.tile, LANES * (line - first), values - block.centres[feature])
+
+
+@mb.kernel()
+def _grow(plus: Singles, minus: Singles, line: int, a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
+    """Multiply a line of `plus` by 1 + a and of `minus` by 1 + b, and return both."""
+    up, down = load(plus, LANES * line), load(minus, LANES * line)
+    up, down = up + up * a, down + down * b
+    store(plus, LANES * line, up)
+    store(minus, LANES * line, down)
+    return up, down
 
 
 @mb.kernel()

@@ -62,7 +62,7 @@ def median_derivatives(layout: FeatureMap, weights: Floats, rows: mb.Spins) -> F
     keys = first_key + layout.slot_feature
     entries = []
     for in_subset in list(product([False, True], repeat=features.shape[1]))[1:]:
-        fits = (features[:, in_subset] < layout.n).all(axis=1)
+        fits = features[:, in_subset].max(axis=1) < layout.n
         slots = np.flatnonzero(fits[layout.slot_feature])
         subset = _part_numbers(layout, np.array(in_subset))[layout.slot_feature[slots]]
         rest = _part_numbers(layout, ~np.array(in_subset))[layout.slot_feature[slots]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from mrfbench_plugins.learners.sparsitron.regressions import Floats, Regressions
 
-CHECKPOINTS = 16
+CHECKPOINTS = 8
 
 
 def split(count: int) -> tuple[range, range]:
