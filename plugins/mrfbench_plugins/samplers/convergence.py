@@ -35,10 +35,7 @@ class Mixing(NamedTuple):
     def r_hat(self) -> float:
         """Split R-hat: Gelman et al. (2013), Bayesian Data Analysis, section 11.4."""
         half = self.rounds // 2
-        return float(np.sqrt((half - 1) / half * (1 + self._between(half))))
-
-    def _between(self, half: int) -> float:
-        return self.disagreement / max(half - self.disagreement, 1e-3)
+        return float(np.sqrt((half - 1) / max(half - self.disagreement, 1e-3)))
 
     @property
     def excess(self) -> float:

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 import mrfbench as mb
-from mrfbench_plugins.samplers.ordering import MAX_ENTRIES, Plan, plan_elimination
+from mrfbench_plugins.samplers.ordering import MAX_ENTRIES, MAX_SPINS, Plan, plan_elimination
 
 _CHUNK_VALUES = 2**17
 
 
 def required_plan(model: mb.MRF) -> Plan:
+    if model.n > MAX_SPINS:
+        raise mb.TooLarge(f"The limit of elimination is n = {MAX_SPINS:,}, but n = {model.n:,}.")
     if plan := plan_elimination(model):
         return plan
     raise mb.TooLarge(

@@ -115,6 +115,7 @@ def _advance(
             for lane in range(LANES):
                 block_scales[blocks[rung, lane], lane] = scales[rung]
         for block in range(rungs):
+            psi[block, 0] = _warm_cache(states[block])  # Stored so that it is not optimised away.
             sweep(wiring, states[block], block_scales[block], generators, psi[block], np.int64(1))
         for hot in range(step % 2, rungs - 1, 2):
             gap, hotter, colder = scales[hot + 1] - scales[hot], blocks[hot], blocks[hot + 1]
@@ -140,3 +141,12 @@ def _advance(
             legs[hottest, lane] = _COOLING
             if legs[coldest, lane] == _COOLING:
                 legs[coldest, lane] = _WARMING
+
+
+@mb.kernel()
+def _warm_cache(x: Floats) -> float:
+    """Read each cache line in order. A sparse sweep's jumps would fetch them three times slower."""
+    total = 0.0
+    for i in range(len(x)):
+        total += (x[i, 0] + x[i, 16]) + (x[i, 32] + x[i, 48])
+    return total

@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 import mrfbench as mb
 
+MAX_SPINS = 10**6
 MAX_SCOPE = 24
 MAX_ENTRIES = 2**25
 # Tables this small are filled sooner than another order is found.
 _CHEAP_ENTRIES, _CHEAP_ENTRIES_PER_SPIN = 2**20, 2**10
+# The fill-in rule is slow, and narrows a table by only a few spins.
+_FILL_IN_SPINS = 5000
 
 Graph = list[set[int]]
 Priority = Callable[[Graph, int], float]
@@ -29,7 +32,7 @@ class Plan(NamedTuple):
 @lru_cache(maxsize=1)  # The precheck, `auto` and the sampler all ask about the same model.
 def plan_elimination(model: mb.MRF) -> Plan | None:
     """The cheapest of a few greedy orders, or None if each needs too much memory."""
-    if model.order > MAX_SCOPE + 1:
+    if model.n > MAX_SPINS or model.order > MAX_SCOPE + 1:
         return None
     edges = model.edges().indices
     if len(edges) > MAX_SCOPE * model.n:  # A graph of treewidth k has fewer than kn edges.
@@ -52,7 +55,8 @@ def _priorities(n: int, edges: NDArray[np.int32]) -> Iterator[Priority]:
     matrix = csr_array((np.ones(len(edges)), (edges[:, 0], edges[:, 1])), shape=(n, n))
     rank = np.argsort(csgraph.reverse_cuthill_mckee(matrix)).tolist()
     yield lambda graph, spin: rank[spin]
-    yield _fill_in
+    if n <= _FILL_IN_SPINS:
+        yield _fill_in
 
 
 def _fill_in(graph: Graph, spin: int) -> float:

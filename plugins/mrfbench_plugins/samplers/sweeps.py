@@ -42,52 +42,63 @@ def sweep(
     scales: Floats,
     generators: NDArray[np.uint32],
     psi: NDArray[np.float64],
-    sweeps: int,
+    sweeps: int | np.int64,
 ) -> None:
     """Redraw each spin in turn, with P(x_i = +1 | rest) = σ(2 s ∂_iψ) for its lane's scale s.
 
     Leaves each lane's ψ in `psi`. That is summed afresh in each sweep, so no error builds up.
     """
-    run_starts, factors, group_starts, sources, weights, panels = wiring
-    sums = np.empty((2, LANES), np.float32)
-    earlier, later = np.zeros((PANEL, LANES), np.float32), np.zeros((PANEL, LANES), np.float32)
-    one, two = np.uint32(1), np.uint32(2)  # Unsigned indices spare numba its test for negatives.
+    n = len(x) - 1
+    outside = np.zeros((2 * PANEL, LANES), np.float32)  # From the earlier panels, then the later.
+    scratch = np.empty((1, LANES), np.float32)
     for _ in range(sweeps):
         for lane in range(LANES):
             psi[lane] = 0.0
-        for i in range(len(x) - 1):
-            if len(panels) and i % PANEL == 0:
-                _multiply(panels[i // PANEL], x, 0, i, earlier)
-                _multiply(panels[i // PANEL], x, i + PANEL, len(x) - 1, later)
-            field = splat(0.0)
-            for run in range(2):
-                field = multiply_add(splat(1.0), load(later if run else earlier, i % PANEL), field)
-                for group in range(run_starts[2 * i + run], run_starts[2 * i + run + 1]):
-                    k, stop = np.uint64(group_starts[group]), group_starts[group + one]
-                    # Two sums, so that an addition need not wait for the one before.
-                    even = odd = splat(0.0)
-                    while k + one < stop:
-                        even = multiply_add(splat(weights[k]), load(x, sources[k]), even)
-                        odd = multiply_add(splat(weights[k + one]), load(x, sources[k + one]), odd)
-                        k += two
-                    if k < stop:
-                        even = multiply_add(splat(weights[k]), load(x, sources[k]), even)
-                    total = multiply_add(splat(1.0), even, odd)
-                    for place in range(factors.shape[1]):
-                        total = multiply_add(load(x, factors[group, place]), total, splat(-0.0))
-                    field = multiply_add(splat(1.0), total, field)
-                store(sums, run, field)
+        for first in range(0, n, PANEL):
+            if len(wiring.panels):
+                panel = wiring.panels[first // PANEL]
+                _multiply(panel, x, np.int64(0), first, outside[:PANEL])
+                _multiply(panel, x, first + PANEL, n, outside[PANEL:])
+            panel_psi = splat(0.0)
+            for i in range(first, min(first + PANEL, n)):
+                earlier = _add_run(wiring, x, 2 * i, load(outside, i - first))
+                field = multiply_add(splat(1.0), earlier, load(outside, PANEL + i - first))
+                store(scratch, 0, _add_run(wiring, x, 2 * i + 1, field))
+                for lane in range(LANES):
+                    pull = scales[lane] * scratch[0, lane]
+                    odds = fast_exp(np.float32(2) * abs(pull))
+                    against = uniform(generators, lane) * (np.float32(1) + odds) < 1
+                    x[i, lane] = np.float32(1) if (pull < 0) == against else np.float32(-1)
+                panel_psi = multiply_add(load(x, i), earlier, panel_psi)
+            store(scratch, 0, panel_psi)
             for lane in range(LANES):
-                pull = scales[lane] * sums[1, lane]
-                odds = fast_exp(np.float32(2) * abs(pull))
-                against = uniform(generators, lane) * (np.float32(1) + odds) < 1
-                spin = np.float32(1) if (pull < 0) == against else np.float32(-1)
-                x[i, lane] = spin
-                psi[lane] += spin * sums[0, lane]
+                psi[lane] += scratch[0, lane]
+
+
+@mb.kernel(forceinline=True)
+def _add_run(wiring: Wiring, x: Floats, run: int, field: Any) -> Any:
+    """`field` plus the terms of one run."""
+    run_starts, factors, group_starts, sources, weights, _ = wiring
+    one, two = np.uint32(1), np.uint32(2)  # Unsigned indices spare numba its test for negatives.
+    for group in range(run_starts[run], run_starts[run + 1]):
+        k, stop = np.uint64(group_starts[group]), group_starts[group + one]
+        # Two sums, so that an addition need not wait for the one before.
+        even = odd = splat(0.0)
+        while k + one < stop:
+            even = multiply_add(splat(weights[k]), load(x, sources[k]), even)
+            odd = multiply_add(splat(weights[k + one]), load(x, sources[k + one]), odd)
+            k += two
+        if k < stop:
+            even = multiply_add(splat(weights[k]), load(x, sources[k]), even)
+        total = multiply_add(splat(1.0), even, odd)
+        for place in range(factors.shape[1]):
+            total = multiply_add(load(x, factors[group, place]), total, splat(-0.0))
+        field = multiply_add(splat(1.0), total, field)
+    return field
 
 
 @mb.kernel()
-def _multiply(panel: Floats, x: Floats, start: int, stop: int, out: Floats) -> None:
+def _multiply(panel: Floats, x: Floats, start: int | np.int64, stop: int, out: Floats) -> None:
     """out = panel[start:stop].T @ x[start:stop], using each row of x four times once loaded."""
     for i in range(0, PANEL, 4):
         a = b = c = d = splat(0.0)

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 import mrfbench as mb
-from mrfbench_plugins.samplers.convergence import MAX_INFLATION, Mixing, measure_mixing
+from mrfbench_plugins.samplers.convergence import Mixing, measure_mixing
 from mrfbench_plugins.samplers.ladders import MAX_CHAIN_SPINS, Ladders
 from mrfbench_plugins.samplers.lanes import LANES
 from mrfbench_plugins.samplers.starts import ordered_starts
 from mrfbench_plugins.samplers.wiring import refuse_huge_weights, wire, work_of_a_sweep
 
-DEFAULT_BUDGET = 5e12
+DEFAULT_BUDGET = 6e12
 MIN_ROUND_TRIPS = 4
 
 # A round takes one draw from each ladder. However few draws are wanted, this many are checked.
@@ -40,8 +40,8 @@ def refuse_hopeless_job(model: mb.MRF, count: int, budget: float) -> None:
     refuse_huge_weights(model)
     if model.n > (most := MAX_CHAIN_SPINS // (16 * LANES)):
         raise mb.TooLarge(
-            f"The limit of tempering is n = {most:,}, but n = {model.n:,}. Use a graph of small "
-            "treewidth, such as a strip, or the uncertified sampler 'glauber'."
+            f"The limit of tempering is n = {most:,}, but n = {model.n:,}. Lower n, or use the "
+            "uncertified sampler 'glauber'."
         )
     least = LANES * _rounds(count) * (work_of_a_sweep(model) + _WORK_OF_A_KEPT_SPIN * model.n)
     if least > budget:
@@ -81,7 +81,8 @@ class _Run:
         self._work = 0
         self.draws = np.empty((rounds, LANES, model.n), np.int8)
         self._psi = np.empty((rounds, LANES))
-        self._mixing: Mixing | None = None
+        self._mixing = Mixing(math.inf, math.inf, math.inf, 0)
+        self._last_attempt = ""
         self._taken = self._thinning = 0
 
     def build_ladders(self) -> None:
@@ -118,7 +119,7 @@ class _Run:
 
     def retune(self, thinning: int) -> int:
         """Adjust the ladders after a failure, and return the next thinning to try."""
-        assert self._mixing
+        self._last_attempt = self._describe_attempt()
         near = self._mixing.excess < 2 * _CHOSEN_EXCESS and self._fewest_trips() > 0
         wanted = math.ceil(thinning * (1.5 if near else 2))
         rounds = len(self.draws) + _BURN_IN_ROUNDS
@@ -157,22 +158,24 @@ class _Run:
         return int(self._ladders.round_trips.min())
 
     def _require(self, sweeps: int) -> None:
-        if sweeps <= self._affordable_sweeps():
-            return
-        state = ""
-        if self._mixing:
-            state = (
-                f" At a thinning of {self._thinning:,} sweeps R-hat was {self._mixing.r_hat:.3f}, "
-                f"and the effective share of the draws at most {1 / self._mixing.inflation:.0%} "
-                f"({1 / MAX_INFLATION:.0%} is needed)."
+        if sweeps > self._affordable_sweeps():
+            raise mb.NotConverged(
+                f"Tempering cannot certify these draws within its budget of {self._budget:g}. "
+                f"{self._last_attempt}"
+                "Raise the sampler's option 'budget', or lower beta, n or the number of samples."
             )
-        raise mb.NotConverged(
-            f"Tempering cannot certify these draws within its budget of {self._budget:g}.{state} "
-            "Raise the sampler's option 'budget', or lower beta, n or the number of samples."
+
+    def _describe_attempt(self) -> str:
+        text = (
+            f"At a thinning of {self._thinning:,} sweeps, R-hat was {self._mixing.r_hat:.3f}, "
+            f"the drift {self._mixing.drift:.1f} standard errors, and the effective share of "
+            f"the draws at most {1 / self._mixing.inflation:.0%}. "
         )
+        if len(self._ladders.scales) > 1:
+            text += f"The slowest ladder made {self._fewest_trips()} round trips. "
+        return text
 
     def diagnostics(self, count: int) -> dict[str, Any]:
-        assert self._mixing
         figures = {
             "r_hat": round(self._mixing.r_hat, 4),
             "effective_samples": round(count / max(1, self._mixing.inflation)),

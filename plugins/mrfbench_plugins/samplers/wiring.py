@@ -12,7 +12,7 @@ PANEL = 16
 MAX_WIDTH = 1e5
 _DENSE_SHARE = 0.3
 # Work is counted in the time of one listed term's multiply-add.
-_WORK_OF_A_REDRAW = 45
+_WORK_OF_A_REDRAW = 25
 _WORK_OF_A_DENSE_COUPLING = 0.5
 
 

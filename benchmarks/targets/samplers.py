@@ -1,0 +1,136 @@
+"""Sweeps beside dwave-samplers, and what tempering can certify.
+
+`python -m benchmarks.targets.samplers BUDGET [FAMILY]...` prints the map in docs/samplers.md.
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+import mrfbench as mb
+from benchmarks.targets.figure import Figure, best_seconds
+from mrfbench_plugins.samplers.ladders import Ladders
+from mrfbench_plugins.samplers.lanes import LANES
+from mrfbench_plugins.samplers.tempering import DEFAULT_BUDGET
+from mrfbench_plugins.samplers.wiring import wire, work_of_a_sweep
+
+DRAWS = 10_000
+RUNGS = 8
+REACH: list[tuple[str, dict[str, Any], list[int], list[float]]] = [
+    ("sk", {}, [32, 64, 128, 256], [0.5, 1, 2, 3]),
+    ("sk", {"field": "none"}, [32, 64, 128], [0.5, 1, 2, 3]),
+    ("pure-spin", {}, [32, 48, 64], [0.3, 0.5, 0.7, 1]),
+    ("ea", {}, [256, 1024, 4096], [0.5, 1, 2, 3]),
+]
+
+
+def nanoseconds_per_update(run: Callable[[int], object], updates: int, sweeps: int) -> float:
+    """The cost of further sweeps, each of `updates` updates. Set-up cancels out."""
+    few = max(1, sweeps // 5)
+    run(1)
+    extra = best_seconds(lambda: run(few + sweeps)) - best_seconds(lambda: run(few))
+    return 1e9 * extra / (sweeps * updates)
+
+
+def glauber_update(model: mb.MRF) -> float:
+    return nanoseconds_per_update(
+        lambda sweeps: mb.sample(model, LANES, sampler="glauber", sweeps=sweeps),
+        LANES * model.n,
+        int(2e8 / work_of_a_sweep(model)),
+    )
+
+
+def tempering_update(model: mb.MRF) -> float:
+    scales, no_starts = np.linspace(0.3, 1, RUNGS).tolist(), np.ones((model.n, 0), np.int8)
+    ladders = Ladders(wire(model), scales, no_starts, np.random.default_rng(0))
+    sweeps = int(2e8 / RUNGS / work_of_a_sweep(model))
+    return nanoseconds_per_update(ladders.advance, RUNGS * LANES * model.n, sweeps)
+
+
+def dwave_update(model: mb.MRF) -> float:
+    """The faster of its Metropolis and heat-bath rules."""
+    import dimod
+    from dwave.samplers import SimulatedAnnealingSampler
+
+    pairs = {spins: -weight for spins, weight in model.select([2]).terms.items()}
+    problem = dimod.BQM(dict(enumerate(-model.fields())), pairs, 0, "SPIN")
+
+    def cost(rule: str) -> float:
+        return nanoseconds_per_update(
+            lambda sweeps: SimulatedAnnealingSampler().sample(
+                problem,
+                beta_schedule_type="custom",
+                beta_schedule=np.ones(sweeps),
+                proposal_acceptance_criteria=rule,
+                seed=0,
+            ),
+            model.n,
+            4_000_000 // model.n,
+        )
+
+    return min(cost("Metropolis"), cost("Gibbs"))
+
+
+def certify(model: mb.MRF, budget: float = DEFAULT_BUDGET) -> tuple[float, float]:
+    """The CPU seconds and the share of the default budget, which are infinite on a refusal."""
+    start = time.process_time()
+    try:
+        draws = mb.sample_with_diagnostics(model, DRAWS, sampler="tempering", budget=budget)
+    except mb.NotConverged:
+        return np.inf, np.inf
+    return time.process_time() - start, draws.diagnostics["work"] / DEFAULT_BUDGET
+
+
+def measure() -> Iterator[Figure]:
+    for family, n in [("sk", 64), ("sk", 512), ("ea", 512), ("ea", 4096)]:
+        for beta in (1, 2, 3):
+            model = mb.draw(family, n, beta)
+            ours, theirs = glauber_update(model), dwave_update(model)
+            yield Figure(
+                f"Sweeps, times dwave-samplers: {family}, n = {n}, β = {beta}",
+                theirs / ours,
+                at_least=5,
+                detail=f"{ours:.2f} against {theirs:.1f} ns an update",
+            )
+    for family, n in [("sk", 64), ("sk", 512), ("ea", 512), ("ea", 4096), ("pure-spin", 32)]:
+        model = mb.draw(family, n, 1)
+        plain, tempered = glauber_update(model), tempering_update(model)
+        yield Figure(
+            f"An update in tempering over one in glauber: {family}, n = {n}",
+            tempered / plain,
+            at_most=2,
+            detail=f"{tempered:.2f} against {plain:.2f} ns",
+        )
+    for family, n, beta in [("sk", 64, 2), ("pure-spin", 32, 0.7)]:
+        seconds, shares = zip(
+            *(certify(mb.draw(family, n, beta, seed=seed)) for seed in range(10)), strict=True
+        )
+        yield Figure(
+            f"Share of the budget to certify {DRAWS:,} draws: {family}, n = {n}, β = {beta}",
+            max(shares),
+            at_most=1,
+            detail=f"worst of 10 models; median {statistics.median(seconds):.2f} s, "
+            f"longest {max(seconds):.2f} s",
+        )
+
+
+def print_reach(budget: float, families: list[str]) -> None:
+    """A row ends at its first refusal, since colder models cost more."""
+    certify(mb.draw("sk", 8))  # Compile.
+    for family, options, sizes, betas in REACH:
+        if families and family not in families:
+            continue
+        print(f"\n{family} {options}, β = {betas}")
+        for n in sizes:
+            costs = (certify(mb.draw(family, n, beta, **options), budget)[0] for beta in betas)
+            seconds = takewhile(np.isfinite, costs)
+            print(f"| {n} |", " | ".join(f"{value:.2g}" for value in seconds), "|", flush=True)
+
+
+if __name__ == "__main__":
+    print_reach(float(sys.argv[1]), sys.argv[2:])
