@@ -37,7 +37,7 @@ class Columns:
 
     @cached_property
     def marks(self) -> NDArray[np.int8]:
-        return self.vocabulary.marks[self.cells]
+        return np.asarray(self.vocabulary.marks[self.cells])
 
     @cached_property
     def names(self) -> list[str]:
@@ -187,4 +187,4 @@ class Columns:
         return values.astype(np.int64)
 
     def _numbers(self, column: int) -> NDArray[np.float64]:
-        return self.table.numbers[self.cells[:, column]]
+        return np.asarray(self.table.numbers[self.cells[:, column]])

@@ -50,9 +50,9 @@ def draw_model(model: MRF, path: Path, names: Sequence[str], title: str) -> None
 
 def _draw_couplings(axes: Axes, J: NDArray[np.float64], labels: Sequence[str], inch: float) -> None:
     largest = float(np.abs(J).max()) or 1.0
-    order = np.arange(len(J))
+    order = list(range(len(J)))
     if len(J) > 2:
-        order = leaves_list(linkage(squareform(largest - J, checks=False), "average"))
+        order = leaves_list(linkage(squareform(largest - J, checks=False), "average")).tolist()
     # Among many couplings, a few outliers would wash out the colour of the rest.
     sizes = np.abs(J[J != 0])
     limit = float(np.quantile(sizes, 0.995)) if len(sizes) > 1000 else largest

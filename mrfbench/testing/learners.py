@@ -16,7 +16,7 @@ from mrfbench.registry.options import REQUIRED
 from mrfbench.registry.plugin import DEFAULT_HINTS, REVEALABLE_HINTS, Plugin
 from mrfbench.samples import Spins
 from mrfbench.seeds import stream
-from mrfbench.testing.findings import USE_RNG, Finding, Verdict, attempt, nothing_checked
+from mrfbench.testing.findings import USE_RNG, Finding, Verdict, attempt, describe, nothing_checked
 from mrfbench.testing.known_models import ISING, THIRD_ORDER, exact_draws
 from mrfbench.testing.mistakes import distance, name_mistake
 
@@ -183,12 +183,13 @@ class _Case:
         samples = self.samples(_FEW)
         samples[:, 0] = 1
         try:
-            self.fit(samples)
+            with np.errstate(all="ignore"):
+                self.fit(samples)
         except NotApplicable:
             return "ok", "It declines samples in which a spin never flips."
         except Exception as error:
             return "note", (
-                f"It fails when a spin never flips, as is common at low temperature: {error}. "
-                "A small penalty or pseudo-count usually cures this."
+                f"It fails when a spin never flips, as is common at low temperature. A small "
+                f"penalty or pseudo-count usually cures this. {describe(self.learner, error)}"
             )
         return "ok", "It gives a finite model when a spin never flips."

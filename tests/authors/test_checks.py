@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from oracles import all_states, probabilities
 from sklearn.linear_model import LogisticRegression
 
 import mrfbench as mb
 from mrfbench.cli import main
 from mrfbench.testing import check_family, check_learner, check_sampler
+from oracles import all_states, probabilities
 
 CAUSES = ("factor of 2", "sign", "0/1", "overflow", "edits", "one seed", "does not fall")
 

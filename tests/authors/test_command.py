@@ -75,7 +75,7 @@ def test_the_seed_reaches_the_program():
 
 
 def test_a_program_that_is_not_told_the_order_is_an_ising_learner():
-    with pytest.raises(mb.NotApplicable, match="{order}"):
+    with pytest.raises(mb.NotApplicable, match="Ising models only"):
         mb.learn("command", SAMPLES, order=3, argv=python(""))
 
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from oracles import all_states, probabilities
 
 import mrfbench as mb
 from mrfbench.cli import main
+from oracles import all_states, probabilities
 
 NAMES = ["=sum(A1)", "$x^$", "<b>&", "rain"]
 TRUTH = mb.MRF(4, {(0,): 0.2, (0, 1): 0.2, (1, 2): -0.1, (2, 3): 0.5})
