@@ -205,9 +205,11 @@ def _compact(svg: bytes) -> bytes:
         if element.get("transform", "").startswith("rotate(-0 "):
             del element.attrib["transform"]
         for name in {"d", "x", "y"} & set(element.attrib):
-            rounded = re.sub(r"-?\d+\.\d+", lambda x: f"{float(x[0]):.1f}", element.attrib[name])
+            rounded = re.sub(
+                r"-?\d+\.\d+", lambda x: f"{round(float(x[0]), 1):g}", element.attrib[name]
+            )
             element.set(name, re.sub(r"\s*([A-Za-z])\s*", r"\1", rounded).strip())
     sheet = ElementTree.SubElement(root, "style")
     sheet.text = "".join(f".{name}{{{style}}}" for style, name in styles.items())
     root.set("xmlns", _SVG.strip("{}"))
-    return ElementTree.tostring(root, "unicode").encode() + b"\n"
+    return ElementTree.tostring(root, "unicode").replace(" />", "/>").encode() + b"\n"
