@@ -13,8 +13,8 @@ from mrfbench_plugins.learners.nodewise.losses import Floats, Indices, Loss, Sin
 MAX_BLOCK_VALUES = 2**26
 DAMPING = 4e-6
 """Added to the diagonal, which single precision could otherwise leave indefinite."""
-_ROWS_PER_FEATURE = 12
-_FEWEST_ROWS = 2000
+_ROWS_PER_FEATURE = 4
+_FEWEST_ROWS = 500
 _MAX_SECANTS = 12
 
 
@@ -27,7 +27,7 @@ class Blocks:
         areas[spins] = design.sizes[spins] ** 2
         self.starts = areas.cumsum() - areas
         self.values = np.empty(areas.sum(), np.float32)
-        self._sampled_rows = np.maximum(_ROWS_PER_FEATURE * design.sizes, _FEWEST_ROWS)
+        self._sampled_rows = _first_sample(design.sizes, design.rows).astype(np.int64)
         first_slot, slot_feature = design.features.first_slot, design.features.slot_feature
         if design.dense:
             for spin in spins:
@@ -100,11 +100,17 @@ class Shared:
 
 def passes_per_measurement(design: Design) -> float:
     """About how many passes take as long as `Blocks.measure`."""
-    size = float(np.average(design.sizes, weights=design.sizes))
-    rows = min(max(_ROWS_PER_FEATURE * size, _FEWEST_ROWS), design.rows)
+    sizes = design.sizes
+    sampled = np.minimum(_first_sample(sizes, design.rows), design.rows)
     # Besides its rows, a step pays for the Hessians and for the interpreter.
-    step = design.rows + 20 * size + 2e6 / int(design.sizes.sum())
-    return 2 + (size + 100) / 4 * rows / step
+    step = (sizes * (design.rows + 20 * sizes)).sum() + 2e6
+    return float(2 + (sizes * (sizes + 100) / 4 * sampled).sum() / step)
+
+
+def _first_sample(sizes: Indices, rows: int) -> Floats:
+    """Enough rows for a rough Hessian, or as many as a pass would pay for."""
+    enough = np.maximum(_ROWS_PER_FEATURE * sizes, _FEWEST_ROWS)
+    return np.asarray(np.maximum(enough, 4 * rows / (sizes + 100)))
 
 
 def _secant(design: Design, step: Floats, change: Floats, guess: Floats) -> tuple[Singles, Singles]:

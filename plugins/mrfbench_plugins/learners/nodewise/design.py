@@ -41,7 +41,6 @@ class Design:
     def __init__(self, features: FeatureMap, samples: mb.Spins, counts: Indices) -> None:
         self.features = features
         self.rows, n = samples.shape
-        self.total = float(counts.sum())
         self.spins = np.arange(n)
         self.sizes = np.diff(features.first_slot)
         """How many slots each spin has."""
@@ -52,11 +51,20 @@ class Design:
         # The last block is filled up with rows that were drawn 0 times.
         self._counts = np.zeros(blocks * self._block, np.float32)
         self._counts[: self.rows] = counts
+        self.total = float(self._counts.sum(dtype=np.float64))
         self._columns = np.ones((n + 1, len(self._counts)), np.int8)
         for start in range(0, self.rows, 512):
             piece = samples[start : start + 512]
             self._columns[:n, start : start + len(piece)] = piece.T
         self._cells = features.slot_spin.astype(np.int64) * width + features.slot_feature
+
+    def thinned(self, factor: int) -> "Design":
+        """A systematic sample of the draws, in about `factor` times fewer rows, scaled back up."""
+        counts = self._counts[: self.rows].astype(np.int64)
+        stride = max(int(np.median(counts)), 1) * factor
+        kept = np.diff(counts.cumsum() // stride, prepend=0)
+        rows = np.flatnonzero(kept)
+        return Design(self.features, self._columns[:-1].take(rows, 1).T, kept[rows] * stride)
 
     def spread(self, slot_values: Floats) -> Singles:
         """Slot values as a matrix, with a row for each spin and a column for each feature."""
@@ -72,13 +80,17 @@ class Design:
         """The sum over each spin's slots."""
         return np.add.reduceat(slot_values, self.features.first_slot[:-1])
 
+    def feature_sums(self, row_weights: Floats) -> Floats:
+        """Σ weight × feature over the distinct rows, for each feature."""
+        sums = np.zeros(len(self.features.features))
+        for start, values in self._blocks():
+            _add_sums(values, row_weights[start : start + self._block], sums)
+        return sums
+
     @cached_property
     def means(self) -> Floats:
         """Each feature's mean."""
-        sums = np.zeros(len(self.features.features))
-        for start, values in self._blocks():
-            sums += values @ self._counts[start : start + self._block].astype(np.float64)
-        return sums / self.total
+        return self.feature_sums(self._counts[: self.rows].astype(np.float64)) / self.total
 
     @cached_property
     def moments(self) -> Singles:
@@ -104,7 +116,7 @@ class Design:
         spins: Indices | None = None,
         row_curvatures: Singles | None = None,
     ) -> Pass:
-        """One pass at these slot weights. It fills `row_curvatures`, a row for each of `spins`."""
+        """One pass at these slot weights. `row_curvatures` is filled in place of the gradient."""
         spins = self.spins if spins is None else spins
         slots = self.features.first_slot, self.features.slot_feature
         totals = np.zeros((2, self.features.n))
@@ -126,12 +138,12 @@ class Design:
                 curvatures,
                 totals,
             )
-            if self.dense:
+            if row_curvatures is not None:
+                row_curvatures[:, start : start + self._block] = curvatures
+            elif self.dense:
                 gradient += fields @ values.T
             else:
                 _add_slopes(*slots, spins, fields, values, gradient)
-            if row_curvatures is not None:
-                row_curvatures[:, start : start + self._block] = curvatures
         if self.dense:
             every_spin = np.zeros((self.features.n, matrix.shape[1]))
             every_spin[spins] = gradient
@@ -189,6 +201,15 @@ class Design:
         for start in range(0, len(self._counts), self._block):
             _multiply_out(self._columns, self.features.features, start, values)
             yield start, values
+
+
+@mb.kernel(fastmath=True)
+def _add_sums(values: Singles, row_weights: Floats, sums: Floats) -> None:
+    for feature in range(len(values)):
+        total, value = 0.0, values[feature]
+        for row in range(len(row_weights)):
+            total += row_weights[row] * value[row]
+        sums[feature] += total
 
 
 @mb.kernel()

@@ -10,6 +10,7 @@ from mrfbench_plugins.learners.nodewise.design import Design
 from mrfbench_plugins.learners.nodewise.lasso import Lasso
 from mrfbench_plugins.learners.nodewise.limits import checked_features, refuse_wide_regressions
 from mrfbench_plugins.learners.nodewise.losses import LOGISTIC, Floats, Indices
+from mrfbench_plugins.learners.nodewise.twins import Twins
 
 _PATH_LENGTH = 100
 _PATH_TOLERANCE = 1e-3
@@ -46,9 +47,9 @@ def elasso(
     features = checked_features(samples, order, graph)
     design = Design(features, samples, counts)
     lasso = Lasso(design, LOGISTIC)
-    chosen = lasso.weights.copy()
+    chosen, barrier = lasso.weights.copy(), Twins(design).barrier
     for spins in lasso.groups():
-        _follow_path(lasso, spins, gamma, chosen)
+        _follow_path(lasso, spins, gamma, barrier, chosen)
     lasso.warn_if_unfinished()
     weights = features.average(chosen)
     weights[features.slot_term[chosen == 0]] = 0
@@ -58,7 +59,9 @@ def elasso(
     return features.model(weights)
 
 
-def _follow_path(lasso: Lasso, spins: Indices, gamma: float, chosen: Floats) -> None:
+def _follow_path(
+    lasso: Lasso, spins: Indices, gamma: float, barrier: Floats, chosen: Floats
+) -> None:
     """Lower the penalties of `spins` step by step, and note their best weights in `chosen`."""
     design, slot_feature = lasso.design, lasso.design.features.slot_feature
     candidates = design.sizes - 1
@@ -66,8 +69,6 @@ def _follow_path(lasso: Lasso, spins: Indices, gamma: float, chosen: Floats) -> 
     varies = deviations > 0
     pulls = np.abs(lasso.last.gradient) / np.where(varies, deviations, np.inf)
     largest = np.maximum.reduceat(pulls, design.features.first_slot[:-1])
-    # A constant feature only repeats the field. No slope reaches 2N, so that penalty bars it.
-    barred = 2 * design.total * (~varies & (slot_feature > 0))
     penalty = deviations * largest.repeat(design.sizes)
     shrinkage = np.where(design.total < candidates, 1e-2, 1e-4) ** (1 / (_PATH_LENGTH - 1))
     price = log(design.total) + 2 * gamma * np.log(np.maximum(candidates, 1))
@@ -78,7 +79,7 @@ def _follow_path(lasso: Lasso, spins: Indices, gamma: float, chosen: Floats) -> 
         if not len(spins):
             break
         penalty *= shrinkage.repeat(design.sizes)
-        lasso.solve(penalty + barred, spins, _PATH_TOLERANCE)
+        lasso.solve(penalty + barrier, spins, _PATH_TOLERANCE)
         weights = lasso.weights + lasso.direction
         previous = deviance
         deviance = 2 * (lasso.last.loss + design.by_spin(lasso.last.gradient * lasso.direction))
@@ -90,7 +91,6 @@ def _follow_path(lasso: Lasso, spins: Indices, gamma: float, chosen: Floats) -> 
         # glmnet ends a path once the deviance is spent or stops falling.
         fall = previous - deviance
         spent = (deviance < 1e-3 * null) | (fall < 1e-5 * null)
-        # Falls shrink about geometrically, so the rest of the path gains at most some 11 more.
-        hopeless = criterion - np.minimum(_FALLS * fall, deviance) > best + _SLACK * price
+        # Falls shrink at least as fast as the penalty, so some 11 more remain. Allow for 20.
+        hopeless = criterion - np.minimum(20 * fall, deviance) > best + 3 * price
         spins = spins[~(spent | hopeless)[spins]]
-_FALLS, _SLACK = 20, 3

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 
+import mrfbench as mb
 from mrfbench_plugins.learners.nodewise.curvature import (
     MAX_BLOCK_VALUES,
     Blocks,
@@ -11,11 +12,14 @@ from mrfbench_plugins.learners.nodewise.curvature import (
     passes_per_measurement,
 )
 from mrfbench_plugins.learners.nodewise.design import Design
-from mrfbench_plugins.learners.nodewise.losses import LOGISTIC, Floats, Loss
+from mrfbench_plugins.learners.nodewise.losses import LOGISTIC, Floats, Indices, Loss
 
 MAX_STEPS = 300
 _MAX_INNER_STEPS = 200
 _ROUNDING = 2e-6
+_SMALL_BLOCK_VALUES = 2**17
+_THINNING = 12
+_ROWS_TO_START_FROM = 50
 
 
 class JointFit:
@@ -31,18 +35,25 @@ class JointFit:
 
     def __init__(self, design: Design, loss: Loss = LOGISTIC, start: Floats | None = None) -> None:
         self.design, self.loss = design, loss
-        self._slot_term = design.features.slot_term.astype(np.intp)
+        self._slot_term = design.features.slot_term.astype(np.int64)
         self.weights = np.zeros(sum(map(len, design.features.terms)))
-        if start is None:
-            self.weights[: design.features.n] = design.independent_fields()
-        else:
+        areas = (design.sizes**2).sum()
+        self._can_measure = not design.dense or areas <= MAX_BLOCK_VALUES
+        self._patience = passes_per_measurement(design)
+        self._slow_steps, self._gain = 0.0, 0.0
+        if start is not None:
             self.weights[:] = start
+        elif design.rows > _THINNING * _ROWS_TO_START_FROM * max(design.sizes.max(), 32):
+            # The long early steps are as good on a share of the draws, and far cheaper.
+            rough = JointFit(design.thinned(_THINNING), loss)
+            self.weights = rough.solve(np.full_like(self.weights, _THINNING), tolerance=_THINNING)
+            self._slow_steps = self._patience
+        else:
+            self.weights[: design.features.n] = design.independent_fields()
         self.last = design.evaluate(self.weights[self._slot_term], loss)
         """The pass at `weights`."""
-        self.hessians = Shared(design) if design.dense else Blocks(design, design.spins)
-        self._can_measure = not design.dense or (design.sizes**2).sum() <= MAX_BLOCK_VALUES
-        self._patience = passes_per_measurement(design)
-        self._unmeasured_steps = 0
+        shared = design.dense and areas > _SMALL_BLOCK_VALUES
+        self.hessians = Shared(design) if shared else Blocks(design, design.spins)
 
     def by_term(self, slot_values: Floats) -> Floats:
         """The sum over each term's slots."""
@@ -66,12 +77,12 @@ class JointFit:
     def step(self, precision: Floats, mean: Floats | float = 0.0) -> float:
         """Take one step, and return the fall in the objective that its direction promised."""
         design, before = self.design, self.last
-        if self._can_measure and self._unmeasured_steps >= self._patience:
+        # Measuring pays once slow steps have cost as much as it would.
+        if self._can_measure and self._slow_steps >= self._patience:
             if isinstance(self.hessians, Shared):
                 self.hessians = Blocks(design, design.spins)
             self.hessians.measure(self.weights[self._slot_term], self.loss, design.spins)
-            self._unmeasured_steps = 0
-        self._unmeasured_steps += 1
+            self._slow_steps = 0
         pull = precision * (self.weights - mean)
         gradient = self.by_term(before.gradient) + pull
         direction = self._direction(gradient, precision)
@@ -89,8 +100,10 @@ class JointFit:
                 scale = (before.curvature + after.curvature).repeat(design.sizes) / 2
                 self.hessians.learn(step, (after.gradient - before.gradient) / scale, design.spins)
                 break
-            length *= shortening(length * slope, rise)
-        return float(-slope / 2)
+            length *= float(shortening(length * slope, rise))
+        previous, self._gain = self._gain, float(-slope / 2)
+        self._slow_steps += self._gain > previous / 8
+        return self._gain
 
     def _direction(self, gradient: Floats, precision: Floats) -> Floats:
         """Solve the quadratic model by conjugate gradients.
@@ -106,31 +119,67 @@ class JointFit:
         centre[is_field] = 0
         diagonal = self.by_term(np.maximum(scale - centre * overlap, 1e-3 * scale)) + precision
 
-        def precondition(residual: Floats) -> Floats:
-            centred = residual - self.by_term(centre * residual[:n].repeat(design.sizes))
-            centred /= diagonal
-            centred[:n] -= design.by_spin(centre * centred[self._slot_term])
-            return centred
-
+        layout = design.features.first_slot, self._slot_term, centre, diagonal
         direction, residual = np.zeros_like(gradient), -gradient
-        search = precondition(residual)
+        search = _precondition(*layout, residual)
         size, gained = residual @ search, 0.0
         for count in range(1, _MAX_INNER_STEPS + 1):
-            image = self.by_term(scale * self.hessians.times(search[self._slot_term]))
-            image += precision * search
-            bend = search @ image
-            if bend <= 0:
-                break
-            direction += size / bend * search
-            residual -= size / bend * image
-            gained += size**2 / bend
+            bent = self.hessians.times(search[self._slot_term])
+            gain = _advance(
+                self._slot_term, scale, bent, precision, search, size, direction, residual
+            )
+            gained += gain
             # The rule of Nash and Sofer (1990): stop when a step adds little to the mean gain.
-            if count * size**2 / bend < 0.02 * gained:
+            if count * gain <= 0.02 * gained:
                 break
-            preconditioned = precondition(residual)
+            preconditioned = _precondition(*layout, residual)
             previous, size = size, residual @ preconditioned
             search = preconditioned + size / previous * search
         return direction
+
+
+@mb.kernel(fastmath=True)
+def _precondition(
+    first_slot: Indices, slot_term: Indices, centre: Floats, diagonal: Floats, residual: Floats
+) -> Floats:
+    """Centre the features, divide by the diagonal, and undo the centring."""
+    result = residual.copy()
+    for spin in range(len(first_slot) - 1):
+        for slot in range(first_slot[spin] + 1, first_slot[spin + 1]):
+            result[slot_term[slot]] -= centre[slot] * residual[spin]
+    for term in range(len(result)):
+        result[term] /= diagonal[term]
+    for spin in range(len(first_slot) - 1):
+        shift = 0.0
+        for slot in range(first_slot[spin] + 1, first_slot[spin + 1]):
+            shift += centre[slot] * result[slot_term[slot]]
+        result[spin] -= shift
+    return result
+
+
+@mb.kernel(fastmath=True)
+def _advance(
+    slot_term: Indices,
+    scale: Floats,
+    bent: Floats,
+    precision: Floats,
+    search: Floats,
+    size: float,
+    direction: Floats,
+    residual: Floats,
+) -> float:
+    """Go to the model's lowest point along `search`, and return twice the gain."""
+    image, bend = np.zeros(len(search)), 0.0
+    for slot in range(len(slot_term)):
+        image[slot_term[slot]] += scale[slot] * bent[slot]
+    for term in range(len(search)):
+        image[term] += precision[term] * search[term]
+        bend += search[term] * image[term]
+    length = size / bend if bend > 0 else 0.0
+    for term in range(len(search)):
+        direction[term] += length * search[term]
+        residual[term] -= length * image[term]
+    return length * size
 
 
 def loss_change(before: Floats, after: Floats, by_slopes: Floats) -> Floats:

@@ -18,7 +18,6 @@ from mrfbench_plugins.learners.nodewise.quadratic import propose
 
 MAX_STEPS = 300
 _LONGEST_STEP = 2.0
-STATS = dict(passes=0, spinpasses=0, measured=0, fails=0)
 
 
 class Lasso:
@@ -45,6 +44,11 @@ class Lasso:
         self._age = np.zeros(n)
         self._patience = passes_per_measurement(design)
 
+    @property
+    def pull(self) -> Floats:
+        """A logarithmic loss acts as the plain one with its penalty times the mean cost."""
+        return np.where(self._logarithmic, self.last.loss / self.design.total, 1.0)
+
     def groups(self) -> Iterator[Indices]:
         """Ready each group of spins whose Hessians fit in memory. Constant spins are left out."""
         design = self.design
@@ -62,10 +66,8 @@ class Lasso:
         largest = np.zeros(self.design.features.n)
         for _ in range(MAX_STEPS):
             self._measure(spins[self._age[spins] >= self._patience])
-            # The logarithm acts as a penalty in proportion to the mean cost.
-            pull = np.where(self._logarithmic, self.last.loss / self.design.total, 1.0)
-            point = self.weights, self.last.gradient, self.last.curvature
-            propose(*self._hessians.layout, spins, *point, penalty, pull, self.direction, largest)
+            problem = self.weights, self.last.gradient, self.last.curvature, penalty, self.pull
+            propose(*self._hessians.layout, spins, *problem, self.direction, largest)
             spins = spins[~(largest[spins] < tolerance)]
             if not len(spins):
                 return
@@ -84,7 +86,6 @@ class Lasso:
     def _measure(self, spins: Indices) -> None:
         if not len(spins):
             return
-        STATS["measured"] += len(spins)
         self._age[spins] = 0
         plain = self.separable[spins]
         for loss, chosen in ((self.loss, spins[~plain]), (SCREENING, spins[plain])):
@@ -99,7 +100,6 @@ class Lasso:
         step = self.direction * lengths.repeat(design.sizes)
         trial = self.weights + step
         after = design.evaluate(trial, self.loss, spins)
-        STATS["passes"] += 1; STATS["spinpasses"] += len(spins)
 
         old, new = before.loss[spins], after.loss[spins]
         slope, end_slope = (design.by_spin(at.gradient * step)[spins] for at in (before, after))
@@ -112,11 +112,12 @@ class Lasso:
             own = self._logarithmic & (lengths > 0)
             old_scale, new_scale = (np.where(own, at.loss, old_scale) for at in (before, after))
         extra = design.by_spin(penalty * (np.abs(trial) - np.abs(self.weights)))[spins]
-        gained = change + extra <= 1e-4 * (slope + extra)
+        gained = change + extra <= 1e-4 * np.minimum(slope + extra, 0)
         shorter = taken * shortening(slope + extra, change + extra)
-        self._reach[spins] = np.where(gained, np.minimum(4 * self._reach[spins], _LONGEST_STEP), shorter)
+        self._reach[spins] = np.where(
+            gained, np.minimum(4 * self._reach[spins], _LONGEST_STEP), shorter
+        )
         self._age[spins] += 1
-        STATS["fails"] += int((~gained).sum())
 
         response = after.gradient / new_scale.repeat(design.sizes)
         response -= before.gradient / old_scale.repeat(design.sizes)

@@ -44,7 +44,7 @@ def propose(
             _descend(values[starts[spin] :], g, limit, w, move)
         largest[spin] = 0
         for shift in move:
-            largest[spin] = max(largest[spin], abs(shift))
+            largest[spin] = np.maximum(largest[spin], abs(shift))
 
 
 @mb.kernel(fastmath=True)
@@ -77,7 +77,8 @@ def _descend(block: Singles, g: Floats, limit: Floats, w: Floats, move: Floats) 
                 _add_row(row, j, new - move[j], image)
                 move[j] = new
         gained += gain
-        if gain * (sweep + 1) <= 0.002 * gained:
+        # Rounding can leave the matrix indefinite, and then the gains never end.
+        if gain * (sweep + 1) <= 0.002 * gained or gained > 1e4:
             break
         work += size + 100
         if work > count * (count + 100) // 2 + 300:
@@ -113,7 +114,9 @@ def _solve_on_support(
         step[a] = -(g[j] + image[j] + np.copysign(limit[j], value[a]))
         for b in range(a + 1):
             rest = block[j * size + support[b]] - _dot(factor[a], factor[b], b)
-            factor[a, b] = rest / factor[b, b] if b < a else np.sqrt(abs(rest) + DAMPING)
+            if b == a and rest < -DAMPING / 2:
+                return
+            factor[a, b] = rest / factor[b, b] if b < a else np.sqrt(rest + DAMPING)
     _substitute(factor, step)
     for pinned in range(count):
         share, hit = 1.0, 0
@@ -132,7 +135,7 @@ def _solve_on_support(
         _substitute(factor, column)
         for earlier in range(pinned):
             _subtract(pins[earlier], pins[earlier, hit], column, count)
-        scale = 1 / np.sqrt(column[hit])
+        scale = 1 / np.sqrt(max(column[hit], 1e-9))
         for a in range(count):
             column[a] *= scale
         _subtract(column, step[hit] * scale, step, count)

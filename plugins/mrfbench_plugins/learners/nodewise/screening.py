@@ -18,6 +18,7 @@ from mrfbench_plugins.learners.nodewise.losses import (
     Indices,
     Loss,
 )
+from mrfbench_plugins.learners.nodewise.twins import Twins
 
 
 def _precheck(n: int, order: int, graph: NDArray[np.bool_] | None = None, c: float = 0.0) -> None:
@@ -59,7 +60,7 @@ def logrise(
 ) -> mb.MRF:
     """Interaction screening with the loss log mean exp(−z); otherwise as `rise`.
 
-    This has no minimum for a spin that the others predict perfectly. Such a spin is fitted
+    This may have no minimum for a spin that the others predict perfectly. Such a spin is fitted
     without the logarithm, with a warning.
 
     Lokhov, Vuffray, Misra and Chertkov (2018), arXiv:1612.05024.
@@ -87,23 +88,30 @@ def _fit(features: FeatureMap, samples: mb.Spins, counts: Indices, loss: Loss, c
     design = Design(features, samples, counts)
     # No slope at the start exceeds N, so a larger penalty changes nothing and could overflow.
     strength = min(c * sqrt(log(features.n**2 / 0.05) * design.total), 2 * design.total)
-    penalty = np.where(features.slot_feature == 0, 0.0, strength)
+    twins = Twins(design)
+    penalty = strength * (features.slot_feature > 0) + twins.barrier
     lasso = Lasso(design, loss)
     for spins in lasso.groups():
         lasso.solve(penalty, spins)
     lasso.warn_if_unfinished()
+    _warn_if_separable(lasso, strength)
+    return features.model(features.average(twins.share_out(lasso.weights + lasso.direction)))
+
+
+def _warn_if_separable(lasso: Lasso, strength: float) -> None:
+    design = lasso.design
     if lasso.separable.any():
         warnings.warn(
-            f"The other spins predict {name_spins(lasso.separable)} perfectly, so the logRISE "
-            "loss has no minimum there, and the RISE loss stood in. Use more samples.",
+            f"The other spins predict {name_spins(lasso.separable)} perfectly, which drives "
+            "logRISE's weights off, so RISE's loss stood in there. Use more samples.",
             stacklevel=2,
         )
-    # Odds of more than N to 1 cannot be measured, and a penalty below one draw's pull allows them.
-    runaway = design.by_spin((np.abs(lasso.weights) > log(design.total) / 2) * (features.slot_feature > 0).astype(np.float64)) > 0
-    if strength < 1 and runaway.any():
+    # N draws cannot measure odds above N to 1; a penalty weaker than one draw allows them.
+    huge = (np.abs(lasso.weights) > log(design.total) / 2) & (design.features.slot_feature > 0)
+    runaway = (design.by_spin(1.0 * huge) > 0) & (strength * lasso.pull < 1)
+    if runaway.any():
         warnings.warn(
-            f"The samples are separable, or nearly so, at {name_spins(runaway)}, and c = {c:g} "
-            "is too small to hold those weights: their size means nothing. Raise c.",
+            f"The samples are nearly separable at {name_spins(runaway)}, and the penalty is too "
+            "weak to hold those weights: their size means little. Raise c or use more samples.",
             stacklevel=2,
         )
-    return features.model(features.average(lasso.weights + lasso.direction))
