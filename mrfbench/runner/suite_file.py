@@ -29,7 +29,8 @@ def read_suite(source: SuiteSource) -> tuple[dict[str, Any], Path]:
     except tomllib.TOMLDecodeError as error:
         raise Error(
             f"The suite {path} is not valid TOML: {error}. Put text in straight quotes, write "
-            "decimals with a point, true and false in lower case, and paths with / rather than \\."
+            "decimals with a point, true and false in lower case, and paths with / rather than "
+            "\\. Retype any non-breaking space."
         ) from None
 
 

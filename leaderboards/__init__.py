@@ -1,0 +1,1 @@
+"""The published boards, and the code that regenerates them: `python -m leaderboards NAME`."""
