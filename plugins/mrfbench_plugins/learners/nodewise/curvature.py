@@ -136,14 +136,14 @@ def _sample_rows(shares: Singles, wanted: int, rows: Indices) -> tuple[int, floa
     total = np.float32(0)
     for row in range(len(shares)):
         total += shares[row]
-    level = total / wanted
+    level = float(total) / wanted
     for _ in range(8):
         expected, inverse = np.float32(0), np.float32(1 / level)
         for row in range(len(shares)):
             expected += np.minimum(shares[row] * inverse, np.float32(1))
         if expected > 0.8 * wanted:
             break
-        level = max(level * (expected / wanted) ** 2, 1e-7 * total)
+        level = max(level * (float(expected) / wanted) ** 2, 1e-7 * float(total))
     found, owed, below = 0, 0.5, 0.0
     for row in range(len(shares)):
         share = float(shares[row])

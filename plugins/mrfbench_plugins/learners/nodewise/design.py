@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 import mrfbench as mb
 from mrfbench_plugins.learners.features import FeatureMap
+from mrfbench_plugins.learners.nodewise import loops
 from mrfbench_plugins.learners.nodewise.losses import (
     LOGISTIC,
     Floats,
@@ -84,7 +85,7 @@ class Design:
         """Σ weight × feature over the distinct rows, for each feature."""
         sums = np.zeros(len(self.features.features))
         for start, values in self._blocks():
-            _add_sums(values, row_weights[start : start + self._block], sums)
+            loops.add_sums(values, row_weights[start : start + self._block], sums)
         return sums
 
     @cached_property
@@ -103,10 +104,17 @@ class Design:
         sums /= self.total
         return sums.astype(np.float32)
 
+    @property
+    def spin_means(self) -> Floats:
+        if len(self.means) > 1:
+            return self.means[1 : 1 + self.features.n]
+        # At order 1 the spins are not among the features.
+        return self._columns[:-1] @ self._counts.astype(np.float64) / self.total
+
     def independent_fields(self) -> Floats:
         """The best fields without interactions. One that never flips gets half a flip."""
         rarest = 0.5 / (self.total + 1)
-        up = np.clip((1 + self.means[1 : 1 + self.features.n]) / 2, rarest, 1 - rarest)
+        up = np.clip((1 + self.spin_means) / 2, rarest, 1 - rarest)
         return np.log(up / (1 - up)) / 2
 
     def evaluate(
@@ -127,7 +135,7 @@ class Design:
             if self.dense:
                 np.matmul(matrix, values, out=fields)
             else:
-                _local_fields(*slots, spins, matrix, values, fields)
+                loops.local_fields(*slots, spins, matrix, values, fields)
             apply_loss(
                 loss.exponential,
                 self._columns,
@@ -143,7 +151,7 @@ class Design:
             elif self.dense:
                 gradient += fields @ values.T
             else:
-                _add_slopes(*slots, spins, fields, values, gradient)
+                loops.add_slopes(*slots, spins, fields, values, gradient)
         if self.dense:
             every_spin = np.zeros((self.features.n, matrix.shape[1]))
             every_spin[spins] = gradient
@@ -174,9 +182,9 @@ class Design:
         for start in range(0, len(rows), 2048):
             chosen = rows[start : start + 2048]
             columns = np.empty((len(needed), len(chosen)), np.int8)
-            _gather(self._columns, needed, chosen, columns)
+            loops.gather(self._columns, needed, chosen, columns)
             values = np.empty((len(monomials), len(chosen)), np.float32)
-            _multiply_out(columns, monomials, 0, values)
+            loops.multiply_out(columns, monomials, 0, values)
             values *= np.sqrt(row_weights[start : start + 2048])
             gram += values @ values.T
         # The last feature is the spin itself.
@@ -199,74 +207,5 @@ class Design:
     def _blocks(self) -> Iterator[tuple[int, Singles]]:
         values = np.empty((len(self.features.features), self._block), np.float32)
         for start in range(0, len(self._counts), self._block):
-            _multiply_out(self._columns, self.features.features, start, values)
+            loops.multiply_out(self._columns, self.features.features, start, values)
             yield start, values
-
-
-@mb.kernel(fastmath=True)
-def _add_sums(values: Singles, row_weights: Floats, sums: Floats) -> None:
-    for feature in range(len(values)):
-        total, value = 0.0, values[feature]
-        for row in range(len(row_weights)):
-            total += row_weights[row] * value[row]
-        sums[feature] += total
-
-
-@mb.kernel()
-def _gather(columns: mb.Spins, spins: NDArray[np.int32], rows: Indices, out: mb.Spins) -> None:
-    for k in range(len(spins)):
-        source, target = columns[spins[k]], out[k]
-        for position in range(len(rows)):
-            target[position] = source[np.uint64(rows[position])]
-
-
-@mb.kernel(fastmath=True)
-def _multiply_out(
-    columns: mb.Spins, monomials: NDArray[np.int32], start: int, values: Singles
-) -> None:
-    size = values.shape[1]
-    for feature in range(len(monomials)):
-        value, factor = values[feature], columns[monomials[feature, 0], start : start + size]
-        for row in range(size):
-            value[row] = factor[row]
-        for position in range(1, monomials.shape[1]):
-            factor = columns[monomials[feature, position], start : start + size]
-            for row in range(size):
-                value[row] *= np.float32(factor[row])
-
-
-@mb.kernel(fastmath=True)
-def _local_fields(
-    first_slot: Indices,
-    slot_feature: NDArray[np.int32],
-    spins: Indices,
-    weights: Singles,
-    values: Singles,
-    fields: Singles,
-) -> None:
-    for k in range(len(spins)):
-        field, first = fields[k], first_slot[spins[k]]
-        for row in range(len(field)):
-            field[row] = weights[first]
-        for slot in range(first + 1, first_slot[spins[k] + 1]):
-            weight, value = weights[slot], values[slot_feature[slot]]
-            for row in range(len(field)):
-                field[row] += weight * value[row]
-
-
-@mb.kernel(fastmath=True)
-def _add_slopes(
-    first_slot: Indices,
-    slot_feature: NDArray[np.int32],
-    spins: Indices,
-    slopes: Singles,
-    values: Singles,
-    gradient: Floats,
-) -> None:
-    for k in range(len(spins)):
-        slope = slopes[k]
-        for slot in range(first_slot[spins[k]], first_slot[spins[k] + 1]):
-            total, value = np.float32(0), values[slot_feature[slot]]
-            for row in range(len(slope)):
-                total += slope[row] * value[row]
-            gradient[slot] += total

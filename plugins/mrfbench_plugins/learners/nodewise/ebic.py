@@ -83,7 +83,7 @@ def _follow_path(
         weights = lasso.weights + lasso.direction
         previous = deviance
         deviance = 2 * (lasso.last.loss + design.by_spin(lasso.last.gradient * lasso.direction))
-        criterion = deviance + price * design.by_spin(1.0 * (varies & (weights != 0)))
+        criterion = deviance + price * design.by_spin((varies & (weights != 0)).astype(float))
         better = np.zeros(len(best), bool)
         better[spins] = criterion[spins] < best[spins]
         best[better] = criterion[better]

@@ -12,6 +12,7 @@ from mrfbench_plugins.learners.nodewise.curvature import (
     passes_per_measurement,
 )
 from mrfbench_plugins.learners.nodewise.design import Design
+from mrfbench_plugins.learners.nodewise.limits import refuse_large_hessians
 from mrfbench_plugins.learners.nodewise.losses import LOGISTIC, Floats, Indices, Loss
 
 MAX_STEPS = 300
@@ -38,6 +39,8 @@ class JointFit:
         self._slot_term = design.features.slot_term.astype(np.int64)
         self.weights = np.zeros(sum(map(len, design.features.terms)))
         areas = (design.sizes**2).sum()
+        if not design.dense:
+            refuse_large_hessians(int(areas))
         self._can_measure = not design.dense or areas <= MAX_BLOCK_VALUES
         self._patience = passes_per_measurement(design)
         self._slow_steps, self._gain = 0.0, 0.0
@@ -65,7 +68,9 @@ class JointFit:
         """Step until one gains less than `tolerance` for each spin; warn if none does."""
         for _ in range(MAX_STEPS):
             gain = self.step(precision, mean)
-            if gain < tolerance * self.design.features.n:
+            # With billions of draws, the rounding of the gradient alone promises more.
+            rounding = 1e-12 * self.last.curvature @ self.design.sizes
+            if gain < tolerance * self.design.features.n + rounding:
                 return self.weights
         warnings.warn(
             f"The solver stopped short of its tolerance: after {MAX_STEPS} steps the loss was "
@@ -122,7 +127,7 @@ class JointFit:
         layout = design.features.first_slot, self._slot_term, centre, diagonal
         direction, residual = np.zeros_like(gradient), -gradient
         search = _precondition(*layout, residual)
-        size, gained = residual @ search, 0.0
+        size, gained = float(residual @ search), 0.0
         for count in range(1, _MAX_INNER_STEPS + 1):
             bent = self.hessians.times(search[self._slot_term])
             gain = _advance(
@@ -133,7 +138,7 @@ class JointFit:
             if count * gain <= 0.02 * gained:
                 break
             preconditioned = _precondition(*layout, residual)
-            previous, size = size, residual @ preconditioned
+            previous, size = size, float(residual @ preconditioned)
             search = preconditioned + size / previous * search
         return direction
 
@@ -190,4 +195,4 @@ def loss_change(before: Floats, after: Floats, by_slopes: Floats) -> Floats:
 
 def shortening(slope: Floats, rise: Floats) -> Floats:
     """The share of a failed step at which a parabola through it is lowest."""
-    return np.clip(-slope / np.maximum(2 * (rise - slope), 1e-300), 0.1, 0.5)
+    return np.clip(-slope / (2 * np.maximum(rise - slope, np.abs(slope)) + 1e-300), 0.1, 0.5)

@@ -1,11 +1,10 @@
 """Each spin's own regression under an ℓ1 penalty, by a proximal quasi-Newton method."""
 
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mrfbench_plugins.learners.nodewise.cautions import warn_about
 from mrfbench_plugins.learners.nodewise.curvature import (
     MAX_BLOCK_VALUES,
     Blocks,
@@ -52,7 +51,7 @@ class Lasso:
     def groups(self) -> Iterator[Indices]:
         """Ready each group of spins whose Hessians fit in memory. Constant spins are left out."""
         design = self.design
-        varying = design.spins[np.abs(design.means[1 : 1 + design.features.n]) < 1]
+        varying = design.spins[np.abs(design.spin_means) < 1]
         group = (design.sizes[varying] ** 2).cumsum() // MAX_BLOCK_VALUES
         for number in np.unique(group):
             spins = varying[group == number]
@@ -76,12 +75,11 @@ class Lasso:
         self.direction[self.unfinished.repeat(self.design.sizes)] = 0
 
     def warn_if_unfinished(self) -> None:
-        if self.unfinished.any():
-            warnings.warn(
-                f"The solver stopped short of its tolerance after {MAX_STEPS} steps for "
-                f"{name_spins(self.unfinished)}. Use more samples or a stronger penalty.",
-                stacklevel=2,
-            )
+        warn_about(
+            self.unfinished,
+            f"The solver stopped short of its tolerance after {MAX_STEPS} steps for {{spins}}. "
+            "Use more samples or a stronger penalty.",
+        )
 
     def _measure(self, spins: Indices) -> None:
         if not len(spins):
@@ -135,8 +133,3 @@ class Lasso:
         slots = chosen.repeat(self.design.sizes)
         np.copyto(self.last.gradient, new.gradient, where=slots)
         np.copyto(self.weights, weights, where=slots)
-
-
-def name_spins(chosen: NDArray[np.bool_]) -> str:
-    first, others = int(chosen.argmax()), int(chosen.sum()) - 1
-    return f"spin {first}" + (f" and {others} more" if others else "")

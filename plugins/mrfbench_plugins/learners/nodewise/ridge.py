@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 import mrfbench as mb
 from mrfbench_plugins.learners.features import FeatureMap
+from mrfbench_plugins.learners.nodewise.cautions import warn_if_runaway
 from mrfbench_plugins.learners.nodewise.curvature import Blocks
 from mrfbench_plugins.learners.nodewise.design import Design
 from mrfbench_plugins.learners.nodewise.joint import JointFit
@@ -76,7 +77,11 @@ def _fit(
     features: FeatureMap, samples: mb.Spins, counts: Indices, loss: Loss, ridge: float | None
 ) -> mb.MRF:
     fit = JointFit(Design(features, samples, counts), loss)
-    return features.model(fit.solve(ridge_precision(features, ridge or choose_ridge(fit))))
+    precision = ridge_precision(features, ridge or choose_ridge(fit))
+    weights = fit.solve(precision)
+    pull = precision * np.abs(weights)
+    warn_if_runaway(fit.design, weights[features.slot_term], pull[features.slot_term], "ridge")
+    return features.model(weights)
 
 
 def ridge_precision(features: FeatureMap, ridge: float) -> Floats:
@@ -118,4 +123,5 @@ def choose_ridge(fit: JointFit) -> float:
 def _variances(moments: Singles) -> Floats:
     """The principal variances of the features after the first, which is the constant."""
     means = moments[0, 1:].astype(np.float64)
-    return np.maximum(np.linalg.eigvalsh(moments[1:, 1:] - np.outer(means, means)), 0.0)
+    variances = np.linalg.eigvalsh(moments[1:, 1:] - np.outer(means, means))
+    return np.maximum(variances, 0.0).astype(np.float64)

@@ -1,6 +1,5 @@
 """`rise`, `logrise` and `rple`: one ℓ1 solver, three losses."""
 
-import warnings
 from math import inf, log, sqrt
 
 import numpy as np
@@ -8,8 +7,9 @@ from numpy.typing import NDArray
 
 import mrfbench as mb
 from mrfbench_plugins.learners.features import FeatureMap
+from mrfbench_plugins.learners.nodewise.cautions import warn_about, warn_if_runaway
 from mrfbench_plugins.learners.nodewise.design import Design
-from mrfbench_plugins.learners.nodewise.lasso import Lasso, name_spins
+from mrfbench_plugins.learners.nodewise.lasso import Lasso
 from mrfbench_plugins.learners.nodewise.limits import checked_features, refuse_wide_regressions
 from mrfbench_plugins.learners.nodewise.losses import (
     LOG_SCREENING,
@@ -94,24 +94,10 @@ def _fit(features: FeatureMap, samples: mb.Spins, counts: Indices, loss: Loss, c
     for spins in lasso.groups():
         lasso.solve(penalty, spins)
     lasso.warn_if_unfinished()
-    _warn_if_separable(lasso, strength)
+    warn_about(
+        lasso.separable,
+        "The other spins predict {spins} perfectly, which drives logRISE's weights off, so "
+        "RISE's loss stood in there. Use more samples.",
+    )
+    warn_if_runaway(design, lasso.weights, strength * lasso.pull.repeat(design.sizes), "c")
     return features.model(features.average(twins.share_out(lasso.weights + lasso.direction)))
-
-
-def _warn_if_separable(lasso: Lasso, strength: float) -> None:
-    design = lasso.design
-    if lasso.separable.any():
-        warnings.warn(
-            f"The other spins predict {name_spins(lasso.separable)} perfectly, which drives "
-            "logRISE's weights off, so RISE's loss stood in there. Use more samples.",
-            stacklevel=2,
-        )
-    # N draws cannot measure odds above N to 1; a penalty weaker than one draw allows them.
-    huge = (np.abs(lasso.weights) > log(design.total) / 2) & (design.features.slot_feature > 0)
-    runaway = (design.by_spin(1.0 * huge) > 0) & (strength * lasso.pull < 1)
-    if runaway.any():
-        warnings.warn(
-            f"The samples are nearly separable at {name_spins(runaway)}, and the penalty is too "
-            "weak to hold those weights: their size means little. Raise c or use more samples.",
-            stacklevel=2,
-        )

@@ -1,0 +1,186 @@
+"""Each learner against its objective, written out plainly and given to another optimiser."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import minimize
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+import mrfbench as mb
+from mrfbench_plugins.learners.nodewise import joint, lasso
+from oracles import all_states, probabilities
+
+PROBLEMS = {
+    "warm": ("sk", {"n": 8, "beta": 1.0}, False),
+    "cold": ("sk", {"n": 8, "beta": 1.8, "field": "none"}, False),
+    "strong fields": ("sk", {"n": 8, "beta": 0.7, "field_mean": 1.5, "field_std": 0.3}, False),
+    "cubic": ("pure-spin", {"n": 6, "beta": 0.5}, False),
+    "sparse graph": ("ea", {"n": 26, "beta": 1.0, "field": "none"}, True),
+    "graph of triangles": ("random-mrf", {"n": 12, "beta": 1.5}, True),
+}
+PRECISE = {"ftol": 1e-15, "maxiter": 1000}
+TIGHT = {"ftol": 1e-15, "gtol": 1e-10, "maxiter": 5000, "maxcor": 40}
+
+
+@pytest.fixture(scope="module", params=PROBLEMS)
+def problem(request):
+    """Samples, the hints, and the candidate terms."""
+    family, options, revealed = PROBLEMS[request.param]
+    model = mb.draw(family, seed=1, **options)
+    graph = model.graph() if revealed else ~np.eye(model.n, dtype=bool)
+    terms = [
+        term
+        for degree in range(1, model.order + 1)
+        for term in itertools.combinations(range(model.n), degree)
+        if all(graph[pair] for pair in itertools.combinations(term, 2))
+    ]
+    hints = {"order": model.order, "graph": graph if revealed else None}
+    return mb.sample(model, 3000, seed=2), hints, terms
+
+
+def products(rows, terms):
+    return np.column_stack([rows[:, term].prod(axis=1) for term in terms]).astype(float)
+
+
+def cost_and_slope(learner, margins):
+    if learner in ("rple", "pseudolikelihood"):
+        return np.logaddexp(0, -2 * margins), -2 * expit(-2 * margins)
+    return np.exp(-margins), -np.exp(-margins)
+
+
+def as_vector(model, terms):
+    found = model.terms
+    assert set(found) <= set(terms)
+    return np.array([found.get(term, 0.0) for term in terms])
+
+
+def l1_fit(learner, values, shares, penalty):
+    """Split each weight into its positive and negative parts, which makes the problem smooth."""
+    values, penalty = np.hstack([values, -values]), np.tile(penalty, 2)
+
+    def objective(parts):
+        cost, slope = cost_and_slope(learner, values @ parts)
+        loss, gradient = shares @ cost, (shares * slope) @ values
+        if learner == "logrise":
+            loss, gradient = np.log(loss), gradient / loss
+        return loss + penalty @ parts, gradient + penalty
+
+    bounds = [(0, 20)] * len(penalty)
+    parts = minimize(
+        objective, 0 * penalty, jac=True, bounds=bounds, method="SLSQP", options=PRECISE
+    ).x
+    return np.subtract(*parts.reshape(2, -1))
+
+
+@pytest.mark.parametrize(("learner", "c"), [("rise", 0.4), ("logrise", 0.8), ("rple", 0.2)])
+def test_l1_learners_reach_the_minimum(problem, learner, c):
+    samples, hints, terms = problem
+    count, n = samples.shape
+    rows, counts = np.unique(samples, axis=0, return_counts=True)
+    values, degrees = products(rows, terms), np.array([len(term) for term in terms])
+    penalty = c * np.sqrt(np.log(n**2 / 0.05) / count) * (degrees > 1)
+    expected = np.zeros(len(terms))
+    for spin in range(n):
+        own = [spin in term for term in terms]
+        expected[own] += l1_fit(learner, values[:, own], counts / count, penalty[own])
+    found = as_vector(mb.learn(learner, samples, **hints), terms)
+    np.testing.assert_allclose(found, expected / degrees, atol=1e-4)
+
+
+@pytest.mark.parametrize("learner", ["pseudolikelihood", "mpf"])
+def test_joint_learners_reach_the_minimum(problem, learner):
+    samples, hints, terms = problem
+    rows, counts = np.unique(samples, axis=0, return_counts=True)
+    values = products(rows, terms)
+    holds = np.array([[spin in term for spin in range(rows.shape[1])] for term in terms])
+    precision = np.array([3.0 * len(term) if len(term) > 1 else 0.25 for term in terms])
+
+    def objective(weights):
+        cost, slope = cost_and_slope(learner, values @ (weights[:, None] * holds))
+        gradient = ((values.T * counts) @ slope * holds).sum(axis=1) + precision * weights
+        return (counts @ cost).sum() + precision @ weights**2 / 2, gradient
+
+    found = as_vector(mb.learn(learner, samples, ridge=3.0, **hints), terms)
+    best = minimize(objective, found, jac=True, method="L-BFGS-B", options=TIGHT)
+    # The objective is a sum over draws: a standard error in one weight costs about 1.
+    assert objective(found)[0] - best.fun < 1e-3
+    np.testing.assert_allclose(found, best.x, atol=2e-3)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("learner", ["pseudolikelihood", "mpf", "rise", "logrise", "rple"])
+def test_exact_frequencies_give_the_model_back(learner):
+    model = mb.draw("pure-spin", n=6, beta=0.4, seed=3)
+    counts = np.round(1e13 * probabilities(model))
+    estimate = mb.learn(learner, all_states(6), counts=counts, order=3)
+    assert mb.score(model, estimate)["max_error"] < 1e-4
+
+
+@pytest.mark.parametrize("beta", [0.3, 1.0, 2.0])
+def test_the_chosen_ridge_is_nearly_the_best(beta):
+    model = mb.draw("sk", n=18, beta=beta, seed=4)
+    samples = mb.sample(model, 500, seed=5)
+
+    def error(**options):
+        return mb.score(model, mb.learn("pseudolikelihood", samples, **options))["rel_error"]
+
+    assert error() < 1.05 * min(error(ridge=ridge) for ridge in np.geomspace(0.1, 1000, 9))
+
+
+def test_elasso_picks_from_the_path_of_liblinear():
+    model = mb.draw("ea", n=6, beta=1.0, field_std=0.5, seed=6)
+    rows, counts = np.unique(mb.sample(model, 600, seed=7), axis=0, return_counts=True)
+    expected = np.zeros((6, 6))
+    for spin in range(6):
+        others, label = np.arange(6) != spin, rows[:, spin]
+        centred = rows[:, others] - counts @ rows[:, others] / 600
+        deviations = np.sqrt(counts @ centred**2 / 600)
+        features = centred / deviations
+        largest = np.abs((counts * label / 2) @ features).max()
+        path = []
+        for penalty in largest * np.geomspace(1, 1e-4, 100)[:50]:
+            peer = LogisticRegression(
+                C=1 / penalty, l1_ratio=1, solver="liblinear", intercept_scaling=1e4, tol=1e-10
+            ).fit(features, label, sample_weight=counts)
+            deviance = 2 * counts @ np.logaddexp(0, -label * peer.decision_function(features))
+            size = (np.abs(peer.coef_) > 1e-7).sum()
+            path.append((deviance + size * (np.log(600) + 0.5 * np.log(5)), peer.coef_[0]))
+        expected[spin, others] = min(path, key=lambda fit: fit[0])[1] / deviations / 2
+    expected = (expected + expected.T) / 2 * (expected * expected.T != 0)
+    found = mb.learn("elasso", rows, counts=counts).couplings()
+    assert 0 < np.count_nonzero(expected) < 30
+    np.testing.assert_array_equal(found != 0, expected != 0)
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("learner", "module", "changes"),
+    [
+        ("rple", lasso, {"MAX_BLOCK_VALUES": 300}),
+        ("elasso", lasso, {"MAX_BLOCK_VALUES": 300}),
+        ("pseudolikelihood", joint, {"_SMALL_BLOCK_VALUES": 0}),
+        ("pseudolikelihood", joint, {"_SMALL_BLOCK_VALUES": 0, "MAX_BLOCK_VALUES": 0}),
+        ("pseudolikelihood", joint, {"_ROWS_TO_START_FROM": 1}),
+    ],
+)
+def test_the_routes_for_large_problems_agree(monkeypatch, learner, module, changes):
+    samples = mb.sample(mb.draw("sk", n=12, beta=1.0, field_std=0.3, seed=8), 3000, seed=9)
+    options = {"ridge": 5.0} if module is joint else {}
+    expected = mb.learn(learner, samples, **options)
+    for name, value in changes.items():
+        monkeypatch.setattr(module, name, value)
+    assert mb.score(expected, mb.learn(learner, samples, **options))["max_error"] < 1e-3
+
+
+@given(st.sampled_from(["pseudolikelihood", "mpf", "rise", "rple"]), st.integers(0, 999))
+def test_flipping_and_relabelling_spins_does_the_same_to_the_estimate(learner, seed):
+    rng = np.random.default_rng(seed)
+    samples = mb.sample(mb.draw("sk", n=6, beta=0.7, field_std=0.3, seed=seed), 400, seed=seed)
+    signs, order = rng.choice([-1, 1], 6), rng.permutation(6)
+    expected = mb.learn(learner, samples).couplings() * np.outer(signs, signs)
+    found = mb.learn(learner, (samples * signs)[:, order]).couplings()
+    np.testing.assert_allclose(found, expected[np.ix_(order, order)], atol=2e-3)
