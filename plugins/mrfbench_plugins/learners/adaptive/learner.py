@@ -11,11 +11,14 @@ from mrfbench_plugins.learners.adaptive.propagation import Propagation
 from mrfbench_plugins.learners.nodewise.design import Design
 from mrfbench_plugins.learners.nodewise.joint import JointFit
 from mrfbench_plugins.learners.nodewise.limits import checked_features, refuse_wide_regressions
-from mrfbench_plugins.learners.nodewise.losses import Indices
+from mrfbench_plugins.learners.nodewise.losses import Floats, Indices
 from mrfbench_plugins.learners.nodewise.ridge import choose_ridge, ridge_precision
 
-ROUNDS = 3
+USUAL_ROUNDS = 3
+MOST_ROUNDS = 6
 UPDATES_PER_ROUND = 7
+_STALE_DISTANCE = 0.2
+"""How far one spin's weights may move before the Hessians are measured again."""
 
 
 @mb.precheck(refuse_wide_regressions)
@@ -24,24 +27,35 @@ def adaptive(
 ) -> mb.MRF:
     """Posterior means under a prior that is learned from the same data.
 
-    The weights of each degree have their own prior: dense, sparse, heavy-tailed, of one size
-    or absent, averaged by evidence. The likelihood is the joint pseudolikelihood. The means come
-    from expectation propagation, started at the fit of `pseudolikelihood`.
+    The weights of each degree have a prior of their own: dense, sparse, heavy-tailed, of one
+    size or absent, averaged by evidence. The likelihood is the joint pseudolikelihood. The means
+    come from expectation propagation, started at the fit of `pseudolikelihood`.
     """
     features = checked_features(samples, order, graph)
     fit = JointFit(Design(features, samples, counts))
-    propagation = Propagation(fit, ridge_precision(features, choose_ridge(fit)))
-    for round_ in range(ROUNDS):
-        updates = propagation.settle(
-            measure_hessians(fit.design, samples, fit.weights), UPDATES_PER_ROUND
-        )
-        if round_ and updates <= 2:
+    ridge = ridge_precision(features, choose_ridge(fit))
+    if fit.last.loss.sum() < features.n:
+        # Under one nat a spin is left to explain, which is too little to learn a prior from.
+        return features.model(fit.solve(ridge))
+    return features.model(_posterior_means(fit, samples, ridge))
+
+
+def _posterior_means(fit: JointFit, samples: mb.Spins, ridge: Floats) -> Floats:
+    design, propagation = fit.design, Propagation(fit, ridge)
+    measured_at = np.full_like(fit.weights, np.inf)
+    for round_ in range(1, MOST_ROUNDS + 1):
+        moves = (fit.weights - measured_at)[design.features.slot_term]
+        if design.by_spin(moves**2).max() > _STALE_DISTANCE**2:
+            measured_at = fit.weights.copy()
+            hessians = measure_hessians(design, samples, measured_at)
+        updates = propagation.settle(hessians, UPDATES_PER_ROUND)
+        if (round_ > 1 and updates <= 2) or (round_ >= USUAL_ROUNDS and propagation.residual < 1):
             break
-    if propagation.residual > 1:
+    else:
         warnings.warn(
             "The posterior did not settle: the weights were still moving by "
             f"{propagation.residual**0.5:.2g} times their uncertainty. Use more samples, or "
-            "compare with pseudolikelihood.",
+            "the learner pseudolikelihood.",
             stacklevel=2,
         )
-    return features.model(fit.solve(propagation.site_precision, propagation.site_mean, 1e-3))
+    return fit.solve(propagation.site_precision, propagation.site_mean, tolerance=1e-3)

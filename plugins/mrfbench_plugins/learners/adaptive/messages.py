@@ -8,6 +8,9 @@ from mrfbench_plugins.learners.adaptive.hessians import Hessians
 from mrfbench_plugins.learners.features import FeatureMap
 from mrfbench_plugins.learners.nodewise.losses import Floats, Indices
 
+_TYPICAL_CURVATURE = 0.7
+"""Of one draw that informs a spin: 1 − tanh² of its local field."""
+
 
 def pass_messages(
     features: FeatureMap, hessians: Hessians, prior: Floats, messages: Floats
@@ -41,10 +44,16 @@ def _sweep(
     variance, explained = scratch[-1], scratch[-2]
     for spin in range(len(first_slot) - 1):
         first, size = first_slot[spin], first_slot[spin + 1] - first_slot[spin]
+        # D leaves out chance correlations, through which uncertain weights blur each other.
+        # As in approximate message passing, that divides the Hessian by 1 + curvature × blur.
+        blur = 0.0
+        for slot in range(first, first + size):
+            blur += diagonal[slot] / max(beliefs[slot_term[slot]], prior[slot_term[slot]])
+        divisor = 1 + _TYPICAL_CURVATURE * blur / factor[0, first] ** 2
         for j in range(size):
             term = slot_term[first + j]
             elsewhere = max(beliefs[term] - messages[first + j], prior[term])
-            variance[j], explained[j] = 1 / (elsewhere + diagonal[first + j]), 0.0
+            variance[j], explained[j] = 1 / (divisor * elsewhere + diagonal[first + j]), 0.0
         for k in range(min(len(factor), size)):
             source, row, pivot = factor[k, first : first + size], scratch[k], 1.0
             for j in range(size):
@@ -64,5 +73,6 @@ def _sweep(
         for j in range(size):
             slot = first + j
             message = diagonal[slot] + explained[j] / max(1 - explained[j] * variance[j], 1e-13)
+            message /= divisor
             beliefs[slot_term[slot]] += message - messages[slot]
             messages[slot] = message

@@ -19,7 +19,7 @@ from mrfbench_plugins.learners.nodewise.joint import JointFit
 from mrfbench_plugins.learners.nodewise.losses import Floats
 
 TOLERANCE = 0.01
-_LONGEST_STRIDE = 0.6
+_LONGEST_STRIDE = 0.75
 
 
 class Propagation:
@@ -34,7 +34,7 @@ class Propagation:
         self._spans = [slice(first, last) for first, last in pairwise(ends) if last > first]
         self._priors = [Prior(float(np.mean(fit.weights[span] ** 2))) for span in self._spans]
         self._messages = np.zeros(len(self.features.slot_term))
-        self._stride = _LONGEST_STRIDE
+        self._stride = _LONGEST_STRIDE / 2
         self._correction = np.zeros_like(precision)
 
     def settle(self, hessians: Hessians, most_updates: int) -> int:
