@@ -76,6 +76,7 @@ def l1_fit(learner, values, shares, penalty):
     return np.subtract(*parts.reshape(2, -1))
 
 
+@pytest.mark.filterwarnings("ignore:The other spins predict")
 @pytest.mark.parametrize(("learner", "c"), [("rise", 0.4), ("logrise", 0.8), ("rple", 0.2)])
 def test_l1_learners_reach_the_minimum(problem, learner, c):
     samples, hints, terms = problem
@@ -86,7 +87,11 @@ def test_l1_learners_reach_the_minimum(problem, learner, c):
     expected = np.zeros(len(terms))
     for spin in range(n):
         own = [spin in term for term in terms]
-        expected[own] += l1_fit(learner, values[:, own], counts / count, penalty[own])
+        regression = values[:, own], counts / count, penalty[own]
+        weights = l1_fit(learner, *regression)
+        if learner == "logrise" and counts @ np.exp(-values[:, own] @ weights) < 1:
+            weights = l1_fit("rise", *regression)
+        expected[own] += weights
     found = as_vector(mb.learn(learner, samples, **hints), terms)
     np.testing.assert_allclose(found, expected / degrees, atol=1e-4)
 

@@ -43,10 +43,7 @@ class Blocks:
         return self.values[start : start + size * size].reshape(size, size)
 
     def times(self, vector: Floats, spins: Indices | None = None) -> Floats:
-        product = DAMPING * vector
-        spins = self.spins if spins is None else spins
-        _add_products(*self.layout, spins, vector.astype(np.float32), product)
-        return product
+        return _products(*self.layout, self.spins if spins is None else spins, vector)
 
     def learn(self, step: Floats, change: Floats, spins: Indices) -> None:
         """Make `step` map to `change`, the change that it made in the scaled gradient."""
@@ -157,9 +154,12 @@ def _sample_rows(shares: Singles, wanted: int, rows: Indices) -> tuple[int, floa
 
 
 @mb.kernel(fastmath=True)
-def _add_products(
-    values: Singles, starts: Indices, first_slot: Indices, spins: Indices, x: Singles, out: Floats
-) -> None:
+def _products(
+    values: Singles, starts: Indices, first_slot: Indices, spins: Indices, vector: Floats
+) -> Floats:
+    x, out = np.empty(len(vector), np.float32), np.empty(len(vector))
+    for slot in range(len(vector)):
+        x[slot], out[slot] = vector[slot], DAMPING * vector[slot]
     for spin in spins:
         own = x[first_slot[spin] : first_slot[spin + 1]]
         for j in range(len(own)):
@@ -167,6 +167,7 @@ def _add_products(
             for k in range(len(own)):
                 total += row[k] * own[k]
             out[first_slot[spin] + j] += total
+    return out
 
 
 @mb.kernel(fastmath=True)

@@ -109,7 +109,7 @@ class Design:
         if len(self.means) > 1:
             return self.means[1 : 1 + self.features.n]
         # At order 1 the spins are not among the features.
-        return self._columns[:-1] @ self._counts.astype(np.float64) / self.total
+        return np.asarray(self._columns[:-1] @ self._counts.astype(np.float64) / self.total)
 
     def independent_fields(self) -> Floats:
         """The best fields without interactions. One that never flips gets half a flip."""

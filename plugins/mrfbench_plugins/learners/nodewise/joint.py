@@ -17,6 +17,7 @@ from mrfbench_plugins.learners.nodewise.losses import LOGISTIC, Floats, Indices,
 
 MAX_STEPS = 300
 _MAX_INNER_STEPS = 200
+_INNER_TOLERANCE = 0.1
 _ROUNDING = 2e-6
 _SMALL_BLOCK_VALUES = 2**17
 _THINNING = 12
@@ -135,7 +136,7 @@ class JointFit:
             )
             gained += gain
             # The rule of Nash and Sofer (1990): stop when a step adds little to the mean gain.
-            if count * gain <= 0.02 * gained:
+            if count * gain <= _INNER_TOLERANCE * gained:
                 break
             preconditioned = _precondition(*layout, residual)
             previous, size = size, float(residual @ preconditioned)
@@ -195,4 +196,5 @@ def loss_change(before: Floats, after: Floats, by_slopes: Floats) -> Floats:
 
 def shortening(slope: Floats, rise: Floats) -> Floats:
     """The share of a failed step at which a parabola through it is lowest."""
-    return np.clip(-slope / (2 * np.maximum(rise - slope, np.abs(slope)) + 1e-300), 0.1, 0.5)
+    bend = 2 * np.maximum(rise - slope, np.abs(slope)) + 1e-300
+    return np.asarray(np.clip(-slope / bend, 0.1, 0.5))

@@ -18,7 +18,7 @@ class Loss:
     exponential: bool
     """Whether a row costs e^(−z), and not log(1 + e^(−2z))."""
     logarithmic: bool = False
-    """Whether a spin's loss is the logarithm of the mean cost. Only `Lasso` reads this."""
+    """Whether a spin's loss is the logarithm of the mean cost. `Design` sums plain costs."""
 
 
 LOGISTIC = Loss(exponential=False)

@@ -134,11 +134,11 @@ def _solve_on_support(
             column[a] = a == hit
         _substitute(factor, column)
         for earlier in range(pinned):
-            _subtract(pins[earlier], pins[earlier, hit], column, count)
+            _subtract(pins[earlier], pins[earlier, hit], column, len(column))
         scale = 1 / np.sqrt(max(column[hit], 1e-9))
         for a in range(count):
             column[a] *= scale
-        _subtract(column, step[hit] * scale, step, count)
+        _subtract(column, step[hit] * scale, step, len(step))
     for a in range(1, count):
         j = support[a]
         _add_row(block[j * size :], j, value[a] - w[j] - move[j], image)

@@ -124,4 +124,4 @@ def _variances(moments: Singles) -> Floats:
     """The principal variances of the features after the first, which is the constant."""
     means = moments[0, 1:].astype(np.float64)
     variances = np.linalg.eigvalsh(moments[1:, 1:] - np.outer(means, means))
-    return np.maximum(variances, 0.0).astype(np.float64)
+    return np.asarray(np.maximum(variances, 0.0))
