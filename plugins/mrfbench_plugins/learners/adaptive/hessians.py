@@ -14,7 +14,7 @@ from mrfbench_plugins.learners.features import FeatureMap
 from mrfbench_plugins.learners.nodewise.design import Design
 from mrfbench_plugins.learners.nodewise.losses import Floats, Indices, Singles
 
-ANCHORS = 16
+ANCHORS = 12
 _HELD_VALUES = 2**25
 _SPINS_PER_PRODUCT = 128
 _ROWS_PER_PRODUCT = 512

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 import mrfbench as mb
 from mrfbench_plugins.learners.adaptive.hessians import measure_hessians
 from mrfbench_plugins.learners.adaptive.propagation import Propagation
+from mrfbench_plugins.learners.nodewise.cautions import warn_about
 from mrfbench_plugins.learners.nodewise.design import Design
 from mrfbench_plugins.learners.nodewise.joint import JointFit
 from mrfbench_plugins.learners.nodewise.limits import checked_features, refuse_wide_regressions
@@ -36,8 +37,11 @@ def adaptive(
     ridge = ridge_precision(features, choose_ridge(fit))
     if fit.last.loss.sum() < features.n:
         # Under one nat a spin is left to explain, which is too little to learn a prior from.
-        return features.model(fit.solve(ridge))
-    return features.model(_posterior_means(fit, samples, ridge))
+        weights = fit.solve(ridge)
+    else:
+        weights = _posterior_means(fit, samples, ridge)
+    _warn_of_unmeasurable(fit.design, weights)
+    return features.model(weights)
 
 
 def _posterior_means(fit: JointFit, samples: mb.Spins, ridge: Floats) -> Floats:
@@ -59,3 +63,14 @@ def _posterior_means(fit: JointFit, samples: mb.Spins, ridge: Floats) -> Floats:
             stacklevel=2,
         )
     return fit.solve(propagation.site_precision, propagation.site_mean, tolerance=1e-3)
+
+
+def _warn_of_unmeasurable(design: Design, weights: Floats) -> None:
+    """N draws cannot measure odds above N to 1."""
+    features = design.features
+    large = np.abs(weights[features.slot_term]) > np.log(design.total + 1) / 2
+    warn_about(
+        design.by_spin(np.where(features.slot_feature > 0, large, 0.0)) > 0,
+        "The samples are separable, or nearly so, at {spins}. The size of those weights comes "
+        "from the prior more than from the data. Use more samples.",
+    )

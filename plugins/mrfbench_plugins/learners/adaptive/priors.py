@@ -19,7 +19,7 @@ class Shape(NamedTuple):
     spread: float
     """The starting variance of the pair, over a². If it is 0 it stays 0."""
     cost: float
-    """In nats, for the parameters that are fitted."""
+    """In nats, for the parameters that it fits beyond those of the dense shape."""
 
 
 SHAPES = {
@@ -28,7 +28,7 @@ SHAPES = {
     "heavy-tailed": Shape((1, 0.5, 0.5, 0, 0), 0, 4.0),
     "one size": Shape((1, 0, 0, 0.5, 0.5), 0, 3.0),
     "about one size": Shape((1, 0.1, 0, 0.45, 0.45), 0.05, 6.0),
-    "absent": Shape((1, 0, 0, 0, 0), 0, 0.0),
+    "absent": Shape((1, 0, 0, 0, 0), 0, -1.5),
 }
 _SPARSE = 1
 _SHARES, _SPREADS, _COSTS = (np.array(column) for column in zip(*SHAPES.values(), strict=True))

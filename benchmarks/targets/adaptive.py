@@ -1,0 +1,114 @@
+"""The learner `adaptive`: the samples that it saves, its time and its memory."""
+
+import resource
+import sys
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import product
+from multiprocessing import get_context
+
+import numpy as np
+
+import mrfbench as mb
+from benchmarks.targets.figure import Figure, best_seconds
+from benchmarks.targets.sparsitron import copies, nodewise_scikit_learn
+
+BETAS = (0.5, 1, 2, 3)
+RIVALS = ("rise", "logrise", "rple")
+# The learner's constants were chosen on other seeds.
+FIRST_SEED = 900_000
+
+
+def measure() -> Iterator[Figure]:
+    yield memory()
+    for weights, divisor in (("rademacher", 4), ("gaussian", 2)):
+        for field, (n, seeds) in product(("gaussian", "none"), ((16, 5), (64, 2))):
+            yield error_over_best_rival("ea", n, seeds, divisor, weights=weights, field=field)
+    for field in ("gaussian", "none"):
+        yield error_over_best_rival("sk", 16, 5, 1, field=field)
+    yield from times()
+    yield diamond()
+
+
+def error_over_best_rival(family: str, n: int, seeds: int, divisor: int, **options: str) -> Figure:
+    """The rival is chosen anew, by the truth, at each β and number of samples."""
+    counts = (2_000, 20_000)
+    errors = np.empty((len(BETAS), len(counts), seeds, 2 + len(RIVALS)))
+    for b, c, replicate in np.ndindex(errors.shape[:3]):
+        seed = FIRST_SEED + 100 * b + 10 * c + replicate
+        model = mb.draw(family, n, BETAS[b], seed=seed, **options)
+        samples = mb.sample(model, counts[c], seed=seed)
+        ours = mb.learn("adaptive", samples[: counts[c] // divisor])
+        with warnings.catch_warnings(action="ignore"):
+            theirs = [nodewise_scikit_learn(samples), *(mb.learn(name, samples) for name in RIVALS)]
+        errors[b, c, replicate] = [mb.score(model, fit)["rel_error"] for fit in (ours, *theirs)]
+    cells = np.log(errors).mean(axis=2)
+    by_beta = (cells[..., 0] - cells[..., 1:].min(axis=2)).mean(axis=1)
+    setting = ", ".join(f"{name}={value}" for name, value in options.items())
+    share = {1: "all", 2: "half", 4: "a quarter"}[divisor]
+    return Figure(
+        f"`adaptive` error with {share} of the samples over the best rival's with all, "
+        f"`{family}`, n = {n}, {setting}",
+        float(np.exp(by_beta.mean())),
+        at_most=1,
+        detail=f"{errors[..., 0].size} models, 2e3 and 2e4 samples; at β = 0.5, 1, 2, 3: "
+        + ", ".join(f"{ratio:.2f}" for ratio in np.exp(by_beta)),
+    )
+
+
+def times() -> Iterator[Figure]:
+    for family, order, part, n, beta, count in (
+        ("sk", 2, 16, 16, 1, 1_000),
+        ("sk", 2, 20, 20, 0.5, 100_000),
+        ("ea", 2, 64, 64, 0.5, 100_000),
+        ("ea", 2, 64, 64, 3, 10_000),
+        ("ea", 2, 64, 256, 1, 1_000),
+        ("ea", 2, 64, 256, 0.5, 10_000),
+        ("random-mrf", 3, 20, 20, 1, 10_000),
+    ):
+        options = {"field": "none"} if beta < 1 else {}
+        piece = mb.draw(family, part, beta, seed=FIRST_SEED, **options)
+        samples = mb.sample(piece, n // part * count, seed=FIRST_SEED).reshape(count, n)
+        ours, theirs = (
+            best_seconds(partial(mb.learn, name, samples, order=order), 2)
+            for name in ("adaptive", "pseudolikelihood")
+        )
+        yield Figure(
+            f"`adaptive` time over `pseudolikelihood`, `{family}`, n = {n}, β = {beta}, "
+            f"{count:,} samples",
+            ours / theirs,
+            at_most=10,
+            detail=f"{ours:.3f} s and {theirs:.3f} s",
+        )
+
+
+def diamond() -> Figure:
+    """The test of Wu, Sanghavi and Dimakis (2019): every coupling is within 0.1."""
+    model, runs = mb.MRF(10, {(hub, i): 0.2 for hub in (0, 9) for i in range(1, 9)}), 400
+    samples = mb.sample(model, runs * 1100, seed=FIRST_SEED)
+    fits = (mb.learn("adaptive", part) for part in np.split(samples, runs))
+    return Figure(
+        "`adaptive` success on the diamond, 1,100 samples",
+        sum(mb.score(model, fit)["max_error"] < 0.1 for fit in fits) / runs,
+        at_least=0.9,
+        detail=f"{runs} runs; the published best has 0.62 at 1,000 samples and 0.92 at 1,600",
+    )
+
+
+def memory() -> Figure:
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        peak, detail = fresh.submit(peak_gigabytes).result()
+    return Figure(
+        "`adaptive`, n = 1,000, 1e5 samples: process peak, GB", peak, at_most=2, detail=detail
+    )
+
+
+def peak_gigabytes() -> tuple[float, str]:
+    model, samples = copies(mb.draw("ea", 10, 1.0, seed=FIRST_SEED), 100, 100_000)
+    fits = []
+    seconds = best_seconds(lambda: fits.append(mb.learn("adaptive", samples)), 1)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    error = mb.score(model, fits[0])["rel_error"]
+    return peak / (1e9 if sys.platform == "darwin" else 1e6), f"{seconds:.0f} s, error {error:.3f}"
