@@ -59,7 +59,7 @@ def _samples_needed(
 
 
 def _barrier() -> pd.DataFrame:
-    rows = BOARDS["transition"].results().query("samples == 10_000 and n >= 24")
+    rows = BOARDS["transition"].results().query("samples == 10_000 and n >= 32")
     # As on the boards, a failed trial counts as the worst.
     rows = rows[rows["status"] != "unconverged"].fillna({"max_error": math.inf})
     medians = rows.groupby(["learner", "n", "beta"], as_index=False)[["max_error"]].median()
@@ -67,7 +67,7 @@ def _barrier() -> pd.DataFrame:
 
 
 def _growth() -> pd.DataFrame:
-    results = BOARDS["transition"].results().query("n <= 24 and beta % 0.5 == 0")
+    results = BOARDS["transition"].results().query("beta in (0.5, 1, 2, 3)")
     return _samples_needed(results, ["learner", "n"], "beta", score="max_error", below=0.1)
 
 

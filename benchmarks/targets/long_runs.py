@@ -13,9 +13,9 @@ import numpy as np
 import psutil
 
 import mrfbench as mb
-from benchmarks.tracked.stored_results import tiny_suite, write_rows
 from benchmarks.targets.commands import executable, run_command
 from benchmarks.targets.figure import Figure, best_seconds
+from benchmarks.tracked.stored_results import tiny_suite, write_rows
 
 BUSY_LEARNER = """
 import mrfbench as mb

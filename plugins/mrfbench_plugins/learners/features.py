@@ -52,7 +52,8 @@ class FeatureMap:
                 spin.append(block[:, position])
                 feature.append(first_face + _row_numbers(np.delete(block, position, 1), terms, n))
                 term.append(starts[degree - 1] + np.arange(len(block)))
-        spins, slot_features, slot_terms = map(np.concatenate, (spin, feature, term))
+        spins, slot_terms = np.concatenate(spin), np.concatenate(term)
+        slot_features = np.concatenate(feature)
         by_spin = np.argsort(spins.astype(np.int64) * len(features) + slot_features, kind="stable")
         return cls(
             n,
