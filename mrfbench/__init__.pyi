@@ -21,6 +21,7 @@ from .model import MRF as MRF
 from .model import Terms as Terms
 from .registry.hookspecs import hookimpl as hookimpl
 from .registry.plugin import precheck as precheck
+from .registry.plugin import reads_only_if as reads_only_if
 from .report.comparison import compare as compare
 from .report.ranking import leaderboard as leaderboard
 from .report.sample_complexity import complexity as complexity
@@ -31,4 +32,5 @@ from .runner.results import load as load
 from .samples import Draws as Draws
 from .samples import Spins as Spins
 from .samples import distinct_rows as distinct_rows
+from .samples import hold_out as hold_out
 from .scores import score as score

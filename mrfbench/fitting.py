@@ -12,7 +12,7 @@ from mrfbench.errors import Error, InvalidOutput
 from mrfbench.hints import refuse_inapplicable
 from mrfbench.model import MRF
 from mrfbench.registry.plugin import Plugin
-from mrfbench.samples import Spins, distinct_rows, shuffled_rows
+from mrfbench.samples import Spins, distinct_rows, hold_out, shuffled_rows
 from mrfbench.scores import pseudolikelihood_loss
 
 Counts = NDArray[np.int64] | None
@@ -93,7 +93,7 @@ def choose_options(
     rows, totals = distinct_rows(samples, counts)
     if totals.sum() < 2:
         return grid[0]
-    held = rng.multivariate_hypergeometric(totals, max(1, int(_TUNING_SHARE * totals.sum())))
+    held = hold_out(totals, max(1, int(_TUNING_SHARE * totals.sum())), rng)
     training = distinct_rows(rows, totals - held)
     validation = distinct_rows(rows, held)
     seed = rng.integers(2**63)

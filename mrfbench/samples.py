@@ -11,6 +11,8 @@ from mrfbench.errors import Error, TooLarge
 
 Spins = NDArray[np.int8]
 MAX_CELLS = 2 * 10**9
+# NumPy's limit. Beyond it, only the subset's size is approximate.
+_MAX_HYPERGEOMETRIC = 10**9
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,14 @@ def distinct_rows(
     spins += spins
     spins -= 1
     return spins, totals
+
+
+def hold_out(counts: NDArray[np.int64], size: int, rng: np.random.Generator) -> NDArray[np.int64]:
+    """How many of each row's draws fall in a random subset of `size` draws."""
+    draws = int(counts.sum())
+    if draws >= _MAX_HYPERGEOMETRIC:
+        return rng.binomial(counts, size / draws)
+    return rng.multivariate_hypergeometric(counts, size)
 
 
 def shuffled_rows(rows: Spins, counts: NDArray[np.int64], rng: np.random.Generator) -> Spins:

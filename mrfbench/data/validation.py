@@ -14,7 +14,7 @@ from mrfbench.generating import whole_number
 from mrfbench.model import MRF
 from mrfbench.registry import find
 from mrfbench.registry.plugin import REVEALABLE_HINTS
-from mrfbench.samples import Spins, distinct_rows
+from mrfbench.samples import Spins, distinct_rows, hold_out
 from mrfbench.seeds import stream
 
 BASELINE = "(independent spins)"
@@ -103,10 +103,7 @@ def _split(totals: Counts, folds: int, rng: np.random.Generator) -> list[Counts]
         raise Error(f"folds must be from 2 to the number of draws, {totals.sum():,}, not {folds}.")
     parts, left = [], totals
     for remaining in range(folds, 0, -1):
-        if left.sum() < 10**9:  # NumPy's limit; past it, chance evens the folds out.
-            parts.append(rng.multivariate_hypergeometric(left, left.sum() // remaining))
-        else:
-            parts.append(rng.binomial(left, 1 / remaining))
+        parts.append(hold_out(left, int(left.sum()) // remaining, rng))
         left = left - parts[-1]
     return parts
 

@@ -39,6 +39,16 @@ def precheck(check: Callable[..., object]) -> Callable[[Function], Function]:
     return attach
 
 
+def reads_only_if(hint: str, option: str) -> Callable[[Function], Function]:
+    """Withhold an optional hint unless `option` is true, so that tables do not list it as used."""
+
+    def attach(function: Function) -> Function:
+        vars(function).setdefault("mrfbench_conditions", {})[hint] = option
+        return function
+
+    return attach
+
+
 @dataclass(frozen=True)
 class Plugin:
     kind: Kind
@@ -110,7 +120,12 @@ class Plugin:
             wanted = inspect.signature(check).parameters
             check(**{name: facts[name] for name in wanted if name in facts})
 
+    def inputs_read(self, options: Mapping[str, Any]) -> list[str]:
+        conditions = getattr(self.function, "mrfbench_conditions", {})
+        return [name for name in self.inputs if name not in conditions or options[conditions[name]]]
+
     def call(self, *leading: Any, inputs: Mapping[str, Any], options: Mapping[str, Any]) -> Any:
         """Call the function with the inputs that it asks for."""
-        arguments = [inputs.get(name, default) for name, default in self.inputs.items()]
+        given = {name: inputs[name] for name in self.inputs_read(options) if name in inputs}
+        arguments = [given.get(name, default) for name, default in self.inputs.items()]
         return self.function(*leading, *arguments, **options)

@@ -103,9 +103,10 @@ class Child:
             fit_entrant(learner, entrant, samples, reveal(model, revealed), rng)
 
     def enter(self, entrant: Entrant) -> list[str]:
-        """Keep an entrant for later requests, and say what hints it asks for."""
+        """Keep an entrant for later requests, and say what hints it reads."""
         self._entrants[entrant.name] = entrant
-        return list(self._unpack(entrant.package).inputs)
+        learner = self._unpack(entrant.package)
+        return [name for each in entrant.candidates for name in learner.inputs_read(each.options)]
 
     def attempt(self, name: str, count: int) -> dict[str, Any]:
         instance, entrant = self._instance, self._entrants[name]

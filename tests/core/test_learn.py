@@ -67,6 +67,15 @@ def test_tune_picks_by_held_out_loss():
     assert mb.learn(scaled, samples, tune={"factor": [0.3, 1.0, 3.0]}) == truth
 
 
+def test_tune_takes_a_histogram_of_billions_of_draws():
+    def coupled(samples, counts, *, weight=0.0):
+        return mb.MRF(2, {(0, 1): weight})
+
+    rows, counts = [[1, 1], [1, -1]], [9 * 10**9, 10**9]
+    estimate = mb.learn(coupled, rows, counts=counts, tune={"weight": [0.5, np.log(3), 2]})
+    assert estimate.terms == {(0, 1): np.log(3)}
+
+
 def needs_width(samples, width):
     return mb.MRF(4, {})
 

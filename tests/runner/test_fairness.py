@@ -17,6 +17,11 @@ def alone(samples, width, graph=None):
     assert numba.get_num_threads() == 1
     return mb.MRF(4, {})
 
+@mb.reads_only_if("width", "peek")
+def modest(samples, width=None, *, peek=False):
+    assert (width is not None) == peek
+    return mb.MRF(4, {})
+
 def holds_80_mb(samples):
     np.ones(10**7)
     return mb.MRF(4, {})
@@ -33,9 +38,11 @@ def test_a_call_is_measured_alone_on_one_thread(tmp_path, monkeypatch):
         monkeypatch.setenv(variable, "2")
     (tmp_path / "probes.py").write_text(PROBES)
     learners = {n: f"{tmp_path}/probes.py:{n}" for n in ("holds_80_mb", "alone", "delegates")}
+    learners["modest"] = {"use": f"{tmp_path}/probes.py:modest", "peek": [False, True]}
     rows = mb.run(tiny_suite(learners, replicates=1), tmp_path / "out", jobs=1).set_index("learner")
     assert (rows.status == "ok").all(), rows.traceback
-    assert rows.hints["alone"] == "width"
+    assert rows.hints["alone"] == rows.hints["modest (peek=True)"] == "width"
+    assert rows.hints["modest (peek=False)"] == ""
     assert rows.cpu_seconds["delegates"] >= 0.2
     assert rows.peak_mb["holds_80_mb"] == pytest.approx(80, abs=5) and rows.peak_mb["alone"] < 5
 

@@ -103,20 +103,21 @@ def test_each_clique_has_one_slot_at_each_of_its_spins(n, order, seed):
 
 def test_centred_sums_match_matrix_products_across_blocks():
     x, layout = random_spins(5000, 18), FeatureMap.build(18, 3, random_graph(18, 1))
-    regressions, rows = Regressions(x, layout, None, centred=True), range(7, 4990)
+    counts, rows = np.random.default_rng(1).integers(1, 9, len(x)), range(7, 4990)
+    regressions = Regressions(x, layout, None, centred=True, counts=counts)
     weights = np.random.default_rng(0).normal(size=len(layout.slot_spin))
     f = np.column_stack([monomial(x, rest) for _, rest in slots(layout)])
-    centred = (f - f.mean(axis=0) * (layout.slot_feature > 0))[rows]
+    centred = (f - np.average(f, 0, counts) * (layout.slot_feature > 0))[rows]
     by_spin = np.eye(18)[layout.slot_spin]
     logits = centred * weights @ by_spin
 
-    margins = np.hstack(list(regressions.margins(weights, rows))).T
-    np.testing.assert_allclose(margins, logits * x[rows], atol=1e-4)
+    errors = counts[rows] @ (1 / (1 + np.exp(-logits)) - (x[rows] > 0)) ** 2
+    np.testing.assert_allclose(regressions.squared_errors(weights, rows), errors, rtol=1e-4)
     np.testing.assert_allclose(
         2 * f[rows] * regressions.uncentred(weights) @ by_spin, logits, atol=1e-4
     )
     found = regressions.correlation(weights, rows, lambda sums, spins: spins - sums)
-    expected = ((x[rows] - logits)[:, layout.slot_spin] * centred).mean(axis=0)
+    expected = np.average((x[rows] - logits)[:, layout.slot_spin] * centred, 0, counts[rows])
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 

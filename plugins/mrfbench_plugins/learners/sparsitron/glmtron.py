@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 import mrfbench as mb
 from mrfbench_plugins.learners.sparsitron.kernels import Singles
@@ -26,6 +27,7 @@ def _check(n: int, order: int, iterations: int, graph: Graph = None) -> None:
 @mb.precheck(_check)
 def glmtron(
     samples: mb.Spins,
+    counts: NDArray[np.int64],
     order: int,
     rng: np.random.Generator,
     graph: Graph = None,
@@ -40,8 +42,12 @@ def glmtron(
     eigenvalue of mean(f fᵀ), with centred f, so the iterations needed do not grow with n.
     """
     layout = checked_layout(samples.shape[1], order, graph)
-    regressions = Regressions(samples, layout, None, centred=True)
-    training, held_out = split(len(samples))
+    kept, held = _split_counts(counts, rng)
+    both = np.concatenate([samples[kept > 0], samples[held > 0]])
+    both_counts = np.concatenate([kept[kept > 0], held[held > 0]])
+    regressions = Regressions(both, layout, None, centred=True, counts=both_counts)
+    training = range(np.count_nonzero(kept))
+    held_out = range(training.stop, len(both))
     step = 4 / _top_eigenvalues(regressions, training, rng)[layout.slot_spin]
 
     def iterates() -> Iterator[Floats]:
@@ -51,6 +57,18 @@ def glmtron(
             yield weights
 
     return regressions.model(least_squared_error(regressions, iterates(), held_out))
+
+
+def _split_counts(
+    counts: NDArray[np.int64], rng: np.random.Generator
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """How often each row is in training and held out. With too few draws, all serve as both."""
+    draws = int(counts.sum())
+    training, held_out = split(draws)
+    if len(training) == draws:
+        return counts, counts
+    held = mb.hold_out(counts, len(held_out), rng)
+    return counts - held, held
 
 
 def _residual(logits: Singles, spins: mb.Spins) -> Singles:

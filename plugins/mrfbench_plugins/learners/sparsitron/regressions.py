@@ -28,12 +28,23 @@ class Experts:
 
 
 class Regressions:
-    """Spin i's logit is g_i + w_i·f, with g = 2∂_i(known). Weights w = 2∂_iψ go by slot."""
+    """Spin i's logit is g_i + w_i·f, with g = 2∂_i(known). Weights w = 2∂_iψ go by slot.
+
+    `counts` say how often each row was drawn. `train`, which is online, cannot use them.
+    """
 
     def __init__(
-        self, samples: mb.Spins, layout: FeatureMap, known: mb.MRF | None, *, centred: bool
+        self,
+        samples: mb.Spins,
+        layout: FeatureMap,
+        known: mb.MRF | None,
+        *,
+        centred: bool,
+        counts: NDArray[np.int64] | None = None,
     ) -> None:
         self.layout, self.count = layout, len(samples)
+        self._counts = np.ones(self.count, np.int64) if counts is None else counts
+        draws = int(self._counts.sum())
         self._width = _whole_tiles(layout.n)
         rows = int(np.clip(_BLOCK_VALUES // len(layout.features), *_BLOCK_ROWS))
         # An odd number of tiles keeps the features of one tile out of each other's cache sets.
@@ -56,14 +67,14 @@ class Regressions:
         self.centres = np.zeros(features, np.float32)
         if centred:
             blocks = self._blocks(range(self.count))
-            sums = sum(b.values[:, : b.size].sum(axis=1, dtype=np.int16) * 1.0 for b in blocks)
-            self.centres[:] = sums / self.count
+            sums = sum(_weighted_sums(block.values, each) for block, each in blocks)
+            self.centres[:] = sums / draws
             self.centres[0] = 0
         self.variances = 1.0 - np.square(self.centres, dtype=np.float64)[layout.slot_feature]
         self.independent = np.zeros(len(self._cell))
         """The weights to start from: with nothing known, those that fit each spin's mean."""
         if known is None or not known.order:
-            means = samples.sum(axis=0) / (self.count + 1)
+            means = _weighted_sums(self._columns, self._counts) / (draws + 1)
             self.independent[layout.first_slot[:-1]] = 2 * np.arctanh(means)
 
     def experts(self, plus: Floats, minus: Floats, slack: Floats) -> Experts:
@@ -80,7 +91,7 @@ class Regressions:
     def train(self, experts: Experts, step: Floats, rows: range) -> Floats:
         """Run Sparsitron over these rows, in place, and return the mean of its iterates."""
         total, steps = _aligned_lines(len(self._line_feature)), self._to_groups(step)
-        for block in self._blocks(rows):
+        for block, _ in self._blocks(rows):
             kernels.multiplicative_weights(
                 block, experts.plus, experts.minus, experts.slack, experts.radius, steps, total
             )
@@ -90,28 +101,32 @@ class Regressions:
         """The current weights."""
         return self._to_slots(experts.plus - experts.minus) * experts.radius[self.layout.slot_spin]
 
-    def margins(self, weights: Floats, rows: range) -> Iterator[Singles]:
-        """x_i times its logit, by spin and row, in blocks. P(x_i | rest) is σ of it."""
+    def squared_errors(self, weights: Floats, rows: range) -> Floats:
+        """For each spin, the sum of (σ(w·f + g) − y)² over these rows."""
         lines, n = self._to_lines(weights), self.layout.n
-        for start, block in zip(rows[:: self._block_rows], self._blocks(rows), strict=True):
+        errors, start = np.zeros(n), rows.start
+        for block, counts in self._blocks(rows):
             logits = _predict(block, lines)[:n, : block.size]
             logits += block.offsets[:, :n].T
-            logits *= self._columns[:, start : start + block.size]
-            yield logits
+            residuals = self._columns[:, start : start + block.size] - np.tanh(logits / 2)
+            errors += np.square(residuals) @ counts.astype(np.float32) / 4
+            start += block.size
+        return errors
 
     def correlation(
         self, weights: Floats, rows: range, residual: Callable[[Singles, mb.Spins], Singles]
     ) -> Floats:
         """The mean of r f for each slot, where r = residual(w·f, x), both by spin and row."""
         lines, sums = self._to_lines(weights), np.zeros(len(weights))
-        for block in self._blocks(rows):
+        for block, counts in self._blocks(rows):
             residuals = np.zeros((block.values.shape[1], self._width), np.float32)
             predicted = _predict(block, lines)[:, : block.size]
-            residuals[: block.size] = residual(predicted, block.spins.T).T
+            weighted = residual(predicted, block.spins.T) * counts.astype(np.float32)
+            residuals[: block.size] = weighted.T
             partial = _aligned_lines(len(lines))
             kernels.correlate(block, residuals, partial)
             sums += self._to_slots(partial)
-        return sums / len(rows)
+        return sums / int(self._counts[rows.start : rows.stop].sum())
 
     def uncentred(self, weights: Floats) -> Floats:
         """Each slot's estimate of its term's weight."""
@@ -127,11 +142,12 @@ class Regressions:
     def sum_by_spin(self, by_slot: Floats) -> Floats:
         return np.add.reduceat(by_slot, self.layout.first_slot[:-1])
 
-    def _blocks(self, rows: range) -> Iterator[Block]:
+    def _blocks(self, rows: range) -> Iterator[tuple[Block, NDArray[np.int64]]]:
+        """Each block of these rows, with its rows' counts."""
         for start in rows[:: self._block_rows]:
             stop = min(start + self._block_rows, rows.stop)
             padded = self._columns[:, start : start + _whole_tiles(stop - start)]
-            yield Block(
+            block = Block(
                 stop - start,
                 self.layout.evaluate(padded.T),
                 self._spins[start:stop],
@@ -141,6 +157,7 @@ class Regressions:
                 self.centres,
                 self._tile,
             )
+            yield block, self._counts[start:stop]
 
     def _known_logits(self, samples: mb.Spins, known: mb.MRF | None) -> Singles:
         if known is None or not known.order:
@@ -168,6 +185,18 @@ class Regressions:
 def _predict(block: Block, lines: Singles) -> Singles:
     sums = np.empty((block.spins.shape[1], block.values.shape[1]), np.float32)
     kernels.predict(block, lines, sums)
+    return sums
+
+
+@mb.kernel()
+def _weighted_sums(values: mb.Spins, counts: NDArray[np.int64]) -> Floats:
+    """values @ counts, less any padding, without NumPy's widened copy of `values`."""
+    sums = np.empty(len(values))
+    for line in range(len(values)):
+        total = 0
+        for row in range(len(counts)):
+            total += values[line, row] * counts[row]
+        sums[line] = total
     return sums
 
 

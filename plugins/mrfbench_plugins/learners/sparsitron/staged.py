@@ -32,6 +32,7 @@ def _check_offset(
 
 
 @mb.precheck(_check_offset)
+@mb.reads_only_if("width", "textbook")
 def sparsitron_offset(
     samples: mb.Spins,
     order: int,
@@ -63,6 +64,7 @@ def _check_exact(
 
 
 @mb.precheck(_check_exact)
+@mb.reads_only_if("width", "textbook")
 def exact_rademacher(
     samples: mb.Spins,
     order: int,

@@ -45,9 +45,7 @@ def least_squared_error(
     layout = regressions.layout
     best, least = np.zeros(len(layout.slot_spin)), np.full(layout.n, np.inf)
     for weights in iterates:
-        error = np.zeros(layout.n)
-        for margins in regressions.margins(weights, rows):
-            error += np.square(1 - np.tanh(margins / 2)).sum(axis=1)
+        error = regressions.squared_errors(weights, rows)
         np.copyto(best, weights, where=(error <= least)[layout.slot_spin])
         least = np.minimum(least, error)
     return best
