@@ -1,19 +1,15 @@
-"""The learner `adaptive`: the samples that it saves, its time and its memory."""
+"""The learner `adaptive`: the samples that it saves, and its time."""
 
-import resource
-import sys
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
-from multiprocessing import get_context
 
 import numpy as np
 
 import mrfbench as mb
 from benchmarks.targets.figure import Figure, best_seconds
-from benchmarks.targets.sparsitron import copies, nodewise_scikit_learn
+from benchmarks.targets.peers import nodewise_scikit_learn
 
 BETAS = (0.5, 1, 2, 3)
 RIVALS = ("rise", "logrise", "rple")
@@ -22,7 +18,6 @@ FIRST_SEED = 900_000
 
 
 def measure() -> Iterator[Figure]:
-    yield memory()
     for weights, divisor in (("rademacher", 4), ("gaussian", 2)):
         for field, (n, seeds) in product(("gaussian", "none"), ((16, 5), (64, 2))):
             yield error_over_best_rival("ea", n, seeds, divisor, weights=weights, field=field)
@@ -95,20 +90,3 @@ def diamond() -> Figure:
         at_least=0.9,
         detail=f"{runs} runs; the published best has 0.62 at 1,000 samples and 0.92 at 1,600",
     )
-
-
-def memory() -> Figure:
-    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-        peak, detail = fresh.submit(peak_gigabytes).result()
-    return Figure(
-        "`adaptive`, n = 1,000, 1e5 samples: process peak, GB", peak, at_most=2, detail=detail
-    )
-
-
-def peak_gigabytes() -> tuple[float, str]:
-    model, samples = copies(mb.draw("ea", 10, 1.0, seed=FIRST_SEED), 100, 100_000)
-    fits = []
-    seconds = best_seconds(lambda: fits.append(mb.learn("adaptive", samples)), 1)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    error = mb.score(model, fits[0])["rel_error"]
-    return peak / (1e9 if sys.platform == "darwin" else 1e6), f"{seconds:.0f} s, error {error:.3f}"

@@ -1,49 +1,38 @@
 """From the zipped D-Wave histogram to a fitted model, beside pandas and scikit-learn."""
 
-import os
 import sys
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
 
 import mrfbench as mb
 from benchmarks.targets.figure import Figure, best_seconds
-
-_DATA = Path(os.environ.get("MRFBENCH_DATA", Path(__file__).resolve().parents[3] / "shared/data"))
-_ZIP = _DATA / "lokhov" / "dwave_samples.zip"
+from benchmarks.targets.inputs import DWAVE
+from benchmarks.targets.peers import nodewise_scikit_learn
 
 
 def _ours() -> mb.MRF:
-    rows, counts = mb.read_samples(_ZIP, histogram=True, quiet=True)
+    rows, counts = mb.read_samples(DWAVE, histogram=True, quiet=True)
     return mb.learn("pseudolikelihood", rows, counts=counts)
 
 
 def _theirs() -> mb.MRF:
     """The peer at its fastest: float32, with the counts as weights rather than repeated rows."""
-    table = pd.read_csv(_ZIP, header=None).to_numpy(np.float32)
-    counts, spins = table[:, 0], table[:, 1:]
-    n = spins.shape[1]
-    J, h = np.zeros((n, n)), np.zeros(n)
-    for i in range(n):
-        others = np.arange(n) != i
-        fit = LogisticRegression(max_iter=1000).fit(spins[:, others], spins[:, i], counts)
-        J[i, others], h[i] = fit.coef_[0] / 2, fit.intercept_[0] / 2
-    return mb.MRF.from_couplings((J + J.T) / 2, h)
+    table = pd.read_csv(DWAVE, header=None).to_numpy(np.float32)
+    return nodewise_scikit_learn(table[:, 1:], table[:, 0], max_iter=1000)
 
 
 def _loss(model: mb.MRF) -> float:
-    table = pd.read_csv(_ZIP, header=None).to_numpy()
+    table = pd.read_csv(DWAVE, header=None).to_numpy()
     losses = np.logaddexp(0, -2 * model.margins(table[:, 1:])).mean(axis=1)
     return float(np.average(losses, weights=table[:, 0]))
 
 
 def measure() -> Iterator[Figure]:
-    if not _ZIP.is_file():
-        print(f"{_ZIP} is absent; set MRFBENCH_DATA to the reference data.", file=sys.stderr)
+    if not DWAVE.is_file():
+        print(f"{DWAVE} is absent; set MRFBENCH_DATA to the reference data.", file=sys.stderr)
         return
     our_loss = _loss(_ours())
     ours = best_seconds(_ours)
@@ -63,8 +52,8 @@ def measure() -> Iterator[Figure]:
         at_most=1.001,
         detail=f"{our_loss:.5f} against {their_loss:.5f} a spin, on the fitted data",
     )
-    reading = best_seconds(lambda: mb.read_samples(_ZIP, histogram=True, quiet=True))
-    parsing = best_seconds(lambda: pd.read_csv(_ZIP, header=None))
+    reading = best_seconds(lambda: mb.read_samples(DWAVE, histogram=True, quiet=True))
+    parsing = best_seconds(lambda: pd.read_csv(DWAVE, header=None))
     yield Figure(
         "D-Wave, reading alone: speed-up over `pandas.read_csv`",
         parsing / reading,

@@ -1,18 +1,15 @@
-"""The Sparsitron learners' speed, accuracy and memory."""
+"""The Sparsitron learners' speed and accuracy."""
 
-import resource
-import sys
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
-from multiprocessing import get_context
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 import mrfbench as mb
 from benchmarks.targets.figure import Figure, best_seconds
+from benchmarks.targets.inputs import copies
+from benchmarks.targets.peers import nodewise_scikit_learn
 from mrfbench_plugins.learners.features import FeatureMap
 from mrfbench_plugins.learners.sparsitron.plain import sparsitron, sparsitron_textbook
 from mrfbench_plugins.learners.sparsitron.practical import fit_practical
@@ -25,39 +22,12 @@ PUBLISHED_DIAMOND_RATES = {700: 0.04, 1000: 0.19, 1600: 0.60, 2200: 0.84, 2800: 
 
 
 def measure() -> Iterator[Figure]:
-    yield from memory()
     yield from textbook_speed()
     yield time_with_a_graph()
     yield from accuracy()
     yield practical_speed()
     yield exact_recovery()
     yield from diamond()
-
-
-def copies(part: mb.MRF, number: int, count: int) -> tuple[mb.MRF, mb.Spins]:
-    """A large model with exact samples: independent copies of a small one."""
-    blocks = [(i + k * part.n, w) for k in range(number) for i, w in part.blocks.values()]
-    samples = mb.sample(part, number * count, sampler="exact").reshape(count, -1)
-    return mb.MRF.from_arrays(number * part.n, blocks), samples
-
-
-def memory() -> Iterator[Figure]:
-    for family, n, order, limit in (("pure-spin", 40, 3, 1), ("sk", 1000, 2, 2)):
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            peak, detail = fresh.submit(peak_gigabytes, family, n, order).result()
-        what = f"`sparsitron`, order {order}, n = {n:,}, 1e5 samples: process peak, GB"
-        yield Figure(what, peak, at_most=limit, detail=detail)
-
-
-def peak_gigabytes(family: str, n: int, order: int) -> tuple[float, str]:
-    model, samples = copies(mb.draw(family, 10, 0.7), n // 10, 100_000)
-    estimates = []
-    seconds = best_seconds(
-        lambda: estimates.append(mb.learn("sparsitron", samples, order=order)), 1
-    )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    error = mb.score(model, estimates[0])["rel_error"]
-    return peak / (1e9 if sys.platform == "darwin" else 1e6), f"{seconds:.1f} s, error {error:.2f}"
 
 
 def numpy_sparsitron(samples: mb.Spins, width: float) -> mb.MRF:
@@ -115,15 +85,6 @@ def time_with_a_graph() -> Figure:
         at_most=1.5,
         detail=f"{1e3 * per_spin[0]:.2f} and {1e3 * per_spin[1]:.2f} ms; 1 is linear, 8 quadratic",
     )
-
-
-def nodewise_scikit_learn(samples: mb.Spins) -> mb.MRF:
-    n, x = samples.shape[1], samples.astype(np.float64)
-    J = np.zeros((n, n))
-    for i in np.flatnonzero(np.ptp(x, axis=0)):
-        others = np.arange(n) != i
-        J[i, others] = LogisticRegression().fit(x[:, others], x[:, i]).coef_[0] / 2
-    return mb.MRF.from_couplings((J + J.T) / 2)
 
 
 def accuracy() -> Iterator[Figure]:
