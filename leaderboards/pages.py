@@ -67,7 +67,7 @@ def _barrier() -> pd.DataFrame:
 
 
 def _growth() -> pd.DataFrame:
-    results = BOARDS["transition"].results().query("beta in (0.5, 1, 2, 3)")
+    results = BOARDS["transition"].results().query("beta <= 2")
     return _samples_needed(results, ["learner", "n"], "beta", score="max_error", below=0.1)
 
 
