@@ -84,7 +84,7 @@ def _exact(board: str) -> pd.DataFrame:
 
 def _known_graph() -> pd.DataFrame:
     results = BOARDS["known-graph"].results()
-    return _samples_needed(results, ["learner", "problem"], "n", score="max_error", below=0.25)
+    return _samples_needed(results, ["learner", "problem"], "n", score="rel_error", below=0.25)
 
 
 _TABLES: dict[str, Callable[[], pd.DataFrame]] = {
