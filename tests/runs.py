@@ -10,12 +10,15 @@ MRFBENCH = [sys.executable, "-m", "mrfbench"]
 NUMBERS = ["trial", "status", "data_hash", "rel_error", "l1_error", "kl", "excess_loss"]
 
 NOISY_LEARNER = """
-import time
+import itertools, os, time
 import numpy as np
 import mrfbench as mb
 
+calls = itertools.count()
+
 def fit(samples, rng, *, pause=0.0):
-    time.sleep(pause)
+    stalled = next(calls) > float(os.environ.get("STALL_AFTER", "inf"))
+    time.sleep(100 if stalled else pause)
     weight = samples[:, 0].mean() + rng.normal() + np.random.normal()
     return mb.MRF(samples.shape[1], {(0, 1): weight})
 """

@@ -1,5 +1,6 @@
 """Kills, full disks and rival runs lose no finished trial."""
 
+import os
 import resource
 import signal
 import subprocess
@@ -20,10 +21,13 @@ def learner(tmp_path):
     (tmp_path / "mine.py").write_text(NOISY_LEARNER)
 
 
-def start(folder, arguments):
+def start(folder, arguments, **variables):
     return subprocess.Popen(
         [*MRFBENCH, *arguments, "-o", "out"],
         cwd=folder,
+        env=os.environ | variables,
+        # Tests that run in the background inherit an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
@@ -34,7 +38,7 @@ def test_an_interrupted_run_resumes_to_the_numbers_of_an_unbroken_one(tmp_path):
     out = tmp_path / "out"
     for stop, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
         before = stored_rows(out)
-        run = start(tmp_path, SLOW_RUN)
+        run = start(tmp_path, [*SLOW_RUN, "-j", "2"], STALL_AFTER="6")
         wait_until(lambda before=before: stored_rows(out) >= before + 3)
         workers = psutil.Process(run.pid).children(recursive=True)
         finished = stored_rows(out)
