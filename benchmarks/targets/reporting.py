@@ -25,7 +25,7 @@ def measure() -> Iterator[Figure]:
     betas = [0.5, 1.0, 1.5, 2.0, 3.0]
     small = {"n": [16, 32], "beta": betas, "samples": [1000, 10_000], "replicates": 50}
     base = _report(10, **small)
-    growths = {
+    growths: dict[str, dict[str, Any]] = {
         "replicates": {"replicates": 500},
         "cells": {"beta": [step / 16 for step in range(1, 51)]},
     }

@@ -17,7 +17,7 @@ from mrfbench.cli.options import set_option
 @click.option("--sampler", help="A name or FILE.py:FUNCTION.  [default: auto]")
 @click.option("--reveal", help="Hints, or 'none'.  [default: width,min_weight,magnitudes]")
 @set_option
-@click.option("--replicates", type=int, help="Instances in each cell.  [default: 5]")
+@click.option("--replicates", type=int, help="Instances in each cell.  [default: 10]")
 @click.option("--seed", type=int, help="[default: 0]")
 @click.option("--timeout", type=float, help="Seconds for a learner's call.  [default: 60]")
 @click.option("--memory-mb", type=float, help="For each worker.  [default: a share of the free]")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mrfbench.cli.options import parse_settings, parse_value
-from mrfbench.errors import spelled_as_known
+from mrfbench.errors import Error, spelled_as_known
 from mrfbench.registry.files import split_reference
 from mrfbench.registry.plugin import Kind
 from mrfbench.runner.shipping import pack
@@ -16,6 +16,8 @@ from mrfbench.runner.suite_file import read_suite
 from mrfbench.seeds import digest
 
 _AXES = ("n", "beta", "samples", "sampler", "reveal")
+# 10,000 and 1,500, but not the list 100,300.
+_THOUSANDS = re.compile(r"\d,0\d\d\b|^\d,\d{3}$")
 
 
 def suite_from_arguments(
@@ -26,6 +28,11 @@ def suite_from_arguments(
     is_file &= not target.endswith(".py")
     tables, base = read_suite(target if is_file else {"problems": {target: {}}})
     given = {key: value for key, value in given.items() if value is not None}
+    if _THOUSANDS.search(given.get("samples", "")):
+        raise Error(
+            f"In --samples {given['samples']}, a comma separates counts. "
+            "Write each without a thousands separator, as in 1500,1e4."
+        )
     options = {key: parse_value(given.pop(key)) for key in _AXES if key in given}
     options |= parse_settings(settings)
     tables |= given

@@ -34,7 +34,7 @@ def build_suite(tables: Mapping[str, Any], base: Path) -> Suite:
     if not tables["problems"]:
         raise Error("The suite has no `problems`. Add a table such as [problems.sk].")
     seed = whole_number("seed", _number(tables.get("seed", 0)), least=0)
-    replicates = whole_number("replicates", _number(tables.get("replicates", 5)))
+    replicates = whole_number("replicates", _number(tables.get("replicates", 10)))
     timeout = _positive("timeout", tables.get("timeout", 60))
     limits = Limits(
         timeout,

@@ -89,6 +89,8 @@ def test_a_dry_run_counts_and_writes_nothing(tmp_path):
         ("ea --n 5 -l zero", "must be even"),
         ("sk --samples 1e12 -l zero", "limit"),
         ("sk --beta -1", "negative"),
+        ("sk --samples 10,000", "thousands separator"),
+        ("sk --samples 1,500", "thousands separator"),
         ("sk -l sparsitorn", "Did you mean 'sparsitron'"),
         ("sk --score rel_eror", "Did you mean 'rel_error'"),
         ("missing.toml", "Cannot read"),
