@@ -37,9 +37,10 @@ def card(name: str, report: Path) -> str:
         row["learner"] for row in rows if (row["group"], row["rank"]) == ("standard", "1")
     )
     link, title = quote(name), escape(name)
+    verdict = f" Unbeaten without size hints: {escape(first)}." if first else ""
     parts = [
         f'<h2><a href="{link}/index.html">{title}</a></h2>',
-        f"<p>{len(rows)} learners. Unbeaten without size hints: {escape(first) or 'none'}.</p>",
+        f"<p>{len(rows)} learners.{verdict}</p>",
     ]
     for figure in sorted(report.glob("figures/error_vs_beta*.svg"))[:1]:
         image = f'<img src="{link}/figures/{figure.name}" alt="Error against beta on {title}">'

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from mrfbench.errors import Error, InvalidOutput
 from mrfbench.hints import refuse_inapplicable
+from mrfbench.losses import pseudolikelihood_loss
 from mrfbench.model import MRF
 from mrfbench.registry.plugin import Plugin
 from mrfbench.samples import Spins, distinct_rows, hold_out, shuffled_rows
-from mrfbench.scores import pseudolikelihood_loss
 
 Counts = NDArray[np.int64] | None
 _TUNING_SHARE = 0.2

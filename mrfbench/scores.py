@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from mrfbench.enumeration import log_probabilities
 from mrfbench.errors import Error
 from mrfbench.hints import min_weight
+from mrfbench.losses import ExcessLoss
 from mrfbench.model import MRF
-from mrfbench.samples import Spins, distinct_rows
+from mrfbench.samples import Spins
 from mrfbench.terms import Terms
 
 MAX_ENUMERATED_SPINS = 20
 _EXACT = 1e-9
-_BLOCK_VALUES = 2**20
 
 
 @dataclass(frozen=True)
@@ -60,16 +60,6 @@ def score(
     return Judge(model, known_terms, graph_revealed).scores(estimate)
 
 
-def pseudolikelihood_loss(model: MRF, rows: Spins, counts: NDArray[np.int64]) -> float:
-    """The mean of −log P(x_i | rest) over the spins of all draws."""
-    step = max(1, _BLOCK_VALUES // model.n)
-    total = 0.0
-    for start in range(0, len(rows), step):
-        losses = _softplus(-2 * model.margins(rows[start : start + step]))
-        total += float(counts[start : start + step] @ losses.mean(axis=1))
-    return total / int(counts.sum())
-
-
 @dataclass
 class Judge:
     """Scores estimates of one truth, working out what they have in common once."""
@@ -85,7 +75,7 @@ class Judge:
             scores = self._weight_scores(estimate) | self._graph_scores(estimate)
             scores |= self._distances(estimate)
             if self.held_out is not None:
-                scores["excess_loss"] = self._excess_loss(estimate)
+                scores["excess_loss"] = self._excess_loss.of(estimate)
         return scores
 
     def _unknown(self, model: MRF) -> MRF:
@@ -167,31 +157,8 @@ class Judge:
         }
 
     @cached_property
-    def _held_out_histogram(self) -> tuple[Spins, NDArray[np.float64]]:
-        rows, counts = distinct_rows(np.asarray(self.held_out))
-        return rows, counts / (counts.sum() * self.truth.n)
-
-    @cached_property
-    def _true_conditionals(self) -> tuple[NDArray[np.float64], float]:
-        """On the held-out rows: each spin's chance of the other value, and the expected loss."""
-        logits = 2 * self.truth.margins(self._held_out_histogram[0])
-        flip = np.exp(-_softplus(logits))
-        return flip, self._expected_loss(logits, flip)
-
-    def _expected_loss(self, logits: NDArray[np.float64], flip: NDArray[np.float64]) -> float:
-        # Averaging over both values of the predicted spin keeps the mean and removes most noise.
-        return float((self._held_out_histogram[1] @ (_softplus(-logits) + flip * logits)).sum())
-
-    def _excess_loss(self, estimate: MRF) -> float:
-        flip, true_loss = self._true_conditionals
-        logits = 2 * estimate.margins(self._held_out_histogram[0])
-        return max(self._expected_loss(logits, flip) - true_loss, 0.0)
-
-
-def _softplus(x: NDArray[np.float64]) -> NDArray[np.float64]:
-    # np.logaddexp is not vectorised, and takes several times as long.
-    result: NDArray[np.float64] = np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
-    return result
+    def _excess_loss(self) -> ExcessLoss:
+        return ExcessLoss(self.truth, np.asarray(self.held_out))
 
 
 def _sizes(model: MRF, degrees: range) -> NDArray[np.float64]:

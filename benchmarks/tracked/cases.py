@@ -1,7 +1,8 @@
 """The axes and models that the tracked benchmarks share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import product
 
 import mrfbench as mb
 from mrfbench.registry.installed import installed
@@ -28,6 +29,13 @@ def sparse_model(n: int, order: int, seed: int = 0) -> mb.MRF:
     if order == 2:
         return mb.draw("ea", n, 1.5, graph="strip", weights="rademacher", seed=seed)
     return mb.draw("random-mrf", n, 1.5, order=order, weights="rademacher", seed=seed)
+
+
+def compile_all(setup: Callable[[str, int, str], None], kind: Kind) -> None:
+    """Fill numba's disk cache from `setup_cache`, so that no peak includes compiling."""
+    for name, order in product(names(kind), ORDERS):
+        with suppress(NotImplementedError):
+            setup(name, order, "small")
 
 
 @contextmanager

@@ -9,7 +9,15 @@ from mrfbench.registry.installed import installed
 from mrfbench.registry.options import REQUIRED
 from mrfbench.registry.plugin import REVEALABLE_HINTS
 
-from .cases import ORDERS, SIZES, names, needs_options, skipped_if_inapplicable, sparse_model
+from .cases import (
+    ORDERS,
+    SIZES,
+    compile_all,
+    names,
+    needs_options,
+    skipped_if_inapplicable,
+    sparse_model,
+)
 
 SPINS = {(2, "small"): 12, (2, "large"): 100, (3, "small"): 12, (3, "large"): 20}
 DRAWS = {"small": 1000, "large": 20_000}
@@ -21,6 +29,9 @@ OPTIONS: dict[str, dict[str, Any]] = {"command": {"argv": [sys.executable, "-c",
 class Learners:
     params = (names("learner"), ORDERS, SIZES)
     param_names = ("learner", "order", "size")
+
+    def setup_cache(self) -> None:
+        compile_all(self.setup, "learner")
 
     def setup(self, learner: str, order: int, size: str) -> None:
         if needs_options("learner", learner) and learner not in OPTIONS:

@@ -4,7 +4,15 @@ import numpy as np
 
 import mrfbench as mb
 
-from .cases import ORDERS, SIZES, names, needs_options, skipped_if_inapplicable, sparse_model
+from .cases import (
+    ORDERS,
+    SIZES,
+    compile_all,
+    names,
+    needs_options,
+    skipped_if_inapplicable,
+    sparse_model,
+)
 
 DRAWS = {"small": 1000, "large": 20_000}
 
@@ -12,6 +20,9 @@ DRAWS = {"small": 1000, "large": 20_000}
 class Samplers:
     params = (names("sampler"), ORDERS, SIZES)
     param_names = ("sampler", "order", "size")
+
+    def setup_cache(self) -> None:
+        compile_all(self.setup, "sampler")
 
     def setup(self, sampler: str, order: int, size: str) -> None:
         if needs_options("sampler", sampler):

@@ -10,6 +10,7 @@ from sklearn.metrics import average_precision_score
 import mrfbench as mb
 from mrfbench.cramer_rao import one_sample_error
 from mrfbench.hints import reveal
+from mrfbench.losses import pseudolikelihood_loss
 from mrfbench.scores import Judge
 from oracles import all_states, probabilities, psi
 
@@ -83,6 +84,15 @@ def test_excess_loss_estimates_the_exact_gap_in_pseudolikelihood():
     judge = Judge(truth, held_out=mb.sample(truth, 50_000, sampler="exact"))
     exact = loss(estimate) - loss(truth)
     assert judge.scores(estimate)["excess_loss"] == pytest.approx(exact, rel=0.02)
+
+
+def test_the_loss_of_independent_spins_has_a_closed_form_across_blocks():
+    rng = np.random.default_rng(0)
+    h, counts = rng.normal(size=3000), rng.integers(1, 9, 800)
+    rows = rng.choice(np.array([-1, 1], np.int8), (800, 3000))
+    model = mb.MRF(3000, {(i,): field for i, field in enumerate(h)})
+    expected = np.average(np.logaddexp(0, -2 * h * rows).mean(axis=1), weights=counts)
+    assert pseudolikelihood_loss(model, rows, counts) == pytest.approx(expected)
 
 
 def test_the_cramer_rao_floor_of_one_coupling_has_a_closed_form():
