@@ -15,7 +15,9 @@ import mrfbench as mb
 from leaderboards import local_fields
 from leaderboards.boards import BOARDS, FOLDER
 from mrfbench.report.formats import markdown_table
+from mrfbench.report.sample_complexity import samples_text
 from mrfbench.report.tables import Table
+from mrfbench.report.wording import NOTHING
 
 PAGES = [FOLDER / "README.md", FOLDER / "claims.md", FOLDER.parent / "README.md"]
 _PLACE = re.compile(r"(<!-- ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -38,24 +40,19 @@ def _headline() -> pd.DataFrame:
         board = mb.leaderboard(BOARDS[name].results()).set_index("learner")
         columns[name] = board["rel_error"][board["skipped"] == 0]
     table = pd.DataFrame(columns).dropna(subset="sk").sort_values("sk", kind="stable")
-    return table.map(lambda value: "–" if math.isnan(value) else f"{value:.3f}")
+    return table.map(lambda value: NOTHING if math.isnan(value) else f"{value:.3f}")
 
 
 def _across(rows: pd.DataFrame, index: list[str], axis: str, text: pd.Series) -> pd.DataFrame:
-    grid = rows.assign(text=text).pivot(index=index, columns=axis, values="text").fillna("–")
+    grid = rows.assign(text=text).pivot(index=index, columns=axis, values="text").fillna(NOTHING)
     return grid.rename(columns=lambda value: f"{axis.replace('beta', 'β')} = {value:g}")
 
 
 def _samples_needed(
     results: pd.DataFrame, index: list[str], axis: str, **goal: Any
 ) -> pd.DataFrame:
-    def text(row: Any) -> str:
-        if not math.isnan(row.samples):
-            return f"{float(f'{row.samples:.2g}'):,.0f}"
-        return f"> {row.more_than:,.0f}" if math.isnan(row.at_most) else f"≤ {row.at_most:,.0f}"
-
     needed = mb.complexity(results, **goal)
-    return _across(needed, index, axis, needed.apply(text, axis=1))
+    return _across(needed, index, axis, needed.apply(samples_text, axis=1))
 
 
 def _barrier() -> pd.DataFrame:

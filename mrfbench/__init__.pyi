@@ -33,4 +33,5 @@ from .samples import Draws as Draws
 from .samples import Spins as Spins
 from .samples import distinct_rows as distinct_rows
 from .samples import hold_out as hold_out
+from .samples import write_csv_rows as write_csv_rows
 from .scores import score as score

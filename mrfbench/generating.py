@@ -14,6 +14,9 @@ from mrfbench.registry.options import REQUIRED
 from mrfbench.registry.plugin import Plugin
 from mrfbench.samples import Draws, refuse_too_many
 
+DEFAULT_N = 16
+"""The size that suites and commands give a family when the user names none."""
+
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:
     """Accept 1e4 as well as 10000."""

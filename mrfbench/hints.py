@@ -8,8 +8,7 @@ import numpy as np
 
 from mrfbench.errors import NotApplicable
 from mrfbench.model import MRF
-from mrfbench.registry.options import REQUIRED
-from mrfbench.registry.plugin import FREE_HINTS, Plugin
+from mrfbench.registry.plugin import Plugin
 from mrfbench.terms import sort_keys
 
 
@@ -65,8 +64,8 @@ def refuse_inapplicable(learner: Plugin, hints: Mapping[str, Any]) -> None:
             f"'{learner.name}' fits Ising models only, but the order is {hints['order']}. "
             "A learner of higher orders asks for the hint `order`."
         )
-    for name, default in learner.inputs.items():
-        if default is REQUIRED and name not in FREE_HINTS and name not in hints:
+    for name in learner.needed_hints:
+        if name not in hints:
             raise NotApplicable(
                 f"'{learner.name}' needs the hint `{name}`, which is withheld or which this model "
                 f"lacks. Add it to the problem's `reveal` list, or pass {name}= to mb.learn."

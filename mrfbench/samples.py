@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,7 @@ from mrfbench.errors import Error, TooLarge
 
 Spins = NDArray[np.int8]
 MAX_CELLS = 2 * 10**9
+_CHUNK_VALUES = 2**20
 # NumPy's limit. Beyond it, only the subset's size is approximate.
 _MAX_HYPERGEOMETRIC = 10**9
 
@@ -106,3 +107,16 @@ def shuffled_rows(rows: Spins, counts: NDArray[np.int64], rng: np.random.Generat
     """Expand a histogram into draws in random order."""
     refuse_too_many(int(counts.sum()), rows.shape[1])
     return rows.take(rng.permutation(np.repeat(np.arange(len(rows)), counts)), axis=0)
+
+
+def write_csv_rows(samples: Spins, file: IO[bytes]) -> None:
+    """Write a line of comma-separated -1 and 1 for each draw, with no header."""
+    count, n = samples.shape
+    # np.savetxt is slow. Write "-1," everywhere, then drop the minus of each +1.
+    line = np.frombuffer(b"-1," * (n - 1) + b"-1\n", np.uint8)
+    step = max(1, _CHUNK_VALUES // n)
+    for start in range(0, count, step):
+        rows = samples[start : start + step]
+        text = np.tile(line, len(rows))
+        text[::3] *= rows.ravel() < 0
+        file.write(text.tobytes().replace(b"\0", b""))

@@ -18,10 +18,9 @@ def names(kind: Kind) -> list[str]:
     return sorted(installed().plugins[kind])
 
 
-def needs_options(kind: Kind, name: str) -> bool:
-    return any(
-        option.default is REQUIRED for option in installed().get(kind, name).options.values()
-    )
+def skip_if_an_option_is_required(kind: Kind, name: str) -> None:
+    if any(option.default is REQUIRED for option in installed().get(kind, name).options.values()):
+        raise NotImplementedError("it has an option with no default")
 
 
 def sparse_model(n: int, order: int, seed: int = 0) -> mb.MRF:

@@ -3,7 +3,7 @@
 import mrfbench as mb
 from mrfbench.registry.installed import installed
 
-from .cases import ORDERS, SIZES, names, needs_options, sparse_model
+from .cases import ORDERS, SIZES, names, skip_if_an_option_is_required, sparse_model
 
 SPINS = {(2, "small"): 16, (2, "large"): 1000, (3, "small"): 16, (3, "large"): 120}
 
@@ -19,8 +19,8 @@ class Families:
         self.options = {name: value for name, value in by_option.items() if name in known}
         if "path" in known:
             sparse_model(self.n, order).save("model.json")
-        elif needs_options("family", family):
-            raise NotImplementedError("it has an option with no default")
+        else:
+            skip_if_an_option_is_required("family", family)
         if mb.draw(family, self.n, **self.options).order != order:
             raise NotImplementedError("it has no model of this order")
 

@@ -6,15 +6,13 @@ from typing import Any
 import mrfbench as mb
 from mrfbench.hints import reveal
 from mrfbench.registry.installed import installed
-from mrfbench.registry.options import REQUIRED
-from mrfbench.registry.plugin import REVEALABLE_HINTS
 
 from .cases import (
     ORDERS,
     SIZES,
     compile_all,
     names,
-    needs_options,
+    skip_if_an_option_is_required,
     skipped_if_inapplicable,
     sparse_model,
 )
@@ -34,12 +32,11 @@ class Learners:
         compile_all(self.setup, "learner")
 
     def setup(self, learner: str, order: int, size: str) -> None:
-        if needs_options("learner", learner) and learner not in OPTIONS:
-            raise NotImplementedError("it has an option with no default")
+        if learner not in OPTIONS:
+            skip_if_an_option_is_required("learner", learner)
         self.model = sparse_model(SPINS[order, size], order)
         self.samples = mb.sample(self.model, DRAWS[size])
-        inputs = installed().get("learner", learner).inputs
-        needed = [hint for hint in REVEALABLE_HINTS if inputs.get(hint) is REQUIRED]
+        needed = installed().get("learner", learner).needed_hints
         self.keywords = reveal(self.model, needed) | OPTIONS.get(learner, {})
         with skipped_if_inapplicable():
             mb.learn(learner, self.samples[:1000], **self.keywords)

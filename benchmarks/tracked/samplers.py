@@ -9,7 +9,7 @@ from .cases import (
     SIZES,
     compile_all,
     names,
-    needs_options,
+    skip_if_an_option_is_required,
     skipped_if_inapplicable,
     sparse_model,
 )
@@ -25,8 +25,7 @@ class Samplers:
         compile_all(self.setup, "sampler")
 
     def setup(self, sampler: str, order: int, size: str) -> None:
-        if needs_options("sampler", sampler):
-            raise NotImplementedError("it has an option with no default")
+        skip_if_an_option_is_required("sampler", sampler)
         with skipped_if_inapplicable():
             try:
                 self._use(sampler, sparse_model(12 if size == "small" else 100, order))
@@ -49,8 +48,7 @@ class SampleQuality:
     unit = "draws"
 
     def setup(self, sampler: str, order: int) -> None:
-        if needs_options("sampler", sampler):
-            raise NotImplementedError("it has an option with no default")
+        skip_if_an_option_is_required("sampler", sampler)
         self.model = mb.draw("pure-spin", 12, 0.7, order=order)
         with skipped_if_inapplicable():
             self.samples = mb.sample(self.model, 100_000, sampler=sampler)

@@ -51,11 +51,12 @@ def command(reference: str, kind: "Kind | None", n: int | None, settings: tuple[
 def _kind_of(reference: str) -> "Kind":
     from mrfbench.registry.files import load_function, split_reference
     from mrfbench.registry.installed import installed
+    from mrfbench.registry.plugin import INPUTS
 
     if in_file := split_reference(reference):
         function = load_function(*in_file)
         first = next(iter(inspect.signature(function).parameters), "") if callable(function) else ""
-        if first not in ("model", "count", "rng", "n", "beta"):
+        if first not in (*INPUTS["sampler"], *INPUTS["family"]):
             return "learner"
         return "sampler" if "model" in inspect.signature(function).parameters else "family"
     registry = installed()

@@ -2,18 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from mrfbench.cli.options import parse_settings, parse_value, seed_option, set_option
 from mrfbench.errors import Error, spelled_as_known, unknown_name
 
-if TYPE_CHECKING:
-    from mrfbench.samples import Spins
-
 _NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
-_CHUNK_VALUES = 2**20
 
 
 @click.command("sample")
@@ -42,6 +38,8 @@ def command(
     The CSV has a header, then a row of -1 and 1 for each draw.
     """
     from mrfbench.api import draw, sample_with_diagnostics
+    from mrfbench.generating import DEFAULT_N
+    from mrfbench.samples import write_csv_rows
 
     given = parse_settings(settings)
     if family.lower().endswith(".json"):
@@ -49,7 +47,7 @@ def command(
     family_options, sampler_options = _share_settings(family, sampler, given)
     inputs = [value for value in family_options.values() if isinstance(value, Path)]
     _prepare_outputs(output, model_path, inputs)
-    size = parse_value(n) if n is not None else None if inputs else 16
+    size = parse_value(n) if n is not None else None if inputs else DEFAULT_N
     model = draw(family, size, beta, seed=seed, **family_options)
     draws = sample_with_diagnostics(
         model, parse_value(count), seed=seed, sampler=sampler, **sampler_options
@@ -57,7 +55,8 @@ def command(
     if model_path:
         model.save(model_path)
     with output.open("wb") if output else click.open_file("-", "wb") as file:
-        _write_csv(draws.samples, file)
+        file.write(",".join(f"s{spin}" for spin in range(model.n)).encode() + b"\n")
+        write_csv_rows(draws.samples, file)
     facts = dict(draws.diagnostics)
     click.echo(
         f"{facts.pop('sampler', sampler)} drew {len(draws.samples):,} samples of {model.n:,} "
@@ -99,18 +98,3 @@ def _prepare_outputs(output: Path | None, model_path: Path | None, inputs: list[
             raise Error(f"{path} is named twice, and would be overwritten. Choose another name.")
         taken.add(path.resolve())
         path.parent.mkdir(parents=True, exist_ok=True)
-
-
-def _write_csv(samples: "Spins", file: IO[bytes]) -> None:
-    import numpy as np
-
-    count, n = samples.shape
-    file.write(",".join(f"s{spin}" for spin in range(n)).encode() + b"\n")
-    # np.savetxt is slow. Write "-1," everywhere, then drop the minus of each +1.
-    line = np.frombuffer(b"-1," * (n - 1) + b"-1\n", np.uint8)
-    step = max(1, _CHUNK_VALUES // n)
-    for start in range(0, count, step):
-        rows = samples[start : start + step]
-        text = np.tile(line, len(rows))
-        text[::3] *= rows.ravel() < 0
-        file.write(text.tobytes().replace(b"\0", b""))

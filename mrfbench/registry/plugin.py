@@ -17,7 +17,7 @@ DEFAULT_HINTS = ("width", "min_weight", "magnitudes")
 REVEALABLE_HINTS = (*DEFAULT_HINTS, "graph", "known_terms")
 HINTS = (*FREE_HINTS, *REVEALABLE_HINTS)
 
-_INPUTS: dict[Kind, tuple[str, ...]] = {
+INPUTS: dict[Kind, tuple[str, ...]] = {
     "family": ("rng", "n", "beta"),
     "sampler": ("model", "count", "rng"),
     "learner": HINTS,
@@ -75,10 +75,10 @@ class Plugin:
                 raise Error(f"{label} must take the samples as its first parameter.")
             positional = positional[1:]
         for parameter in positional:
-            if parameter.name not in _INPUTS[kind]:
+            if parameter.name not in INPUTS[kind]:
                 raise Error(
                     f"{label} has a parameter that mrfbench cannot fill. "
-                    f"{unknown_name('positional parameter', parameter.name, _INPUTS[kind])} "
+                    f"{unknown_name('positional parameter', parameter.name, INPUTS[kind])} "
                     f"To make it an option, put it after a *: (..., *, {parameter.name}=...)."
                 )
         options = {
@@ -87,7 +87,7 @@ class Plugin:
             if p.kind is p.KEYWORD_ONLY
         }
         for option in options:
-            if option in _INPUTS[kind]:
+            if option in INPUTS[kind]:
                 raise Error(f"{label} has an option named '{option}'. Put it before the *.")
             if option in _RESERVED:
                 raise Error(f"{label} has an option with the reserved name '{option}'. Rename it.")
@@ -96,6 +96,12 @@ class Plugin:
     @property
     def summary(self) -> str:
         return (inspect.getdoc(self.function) or "").partition("\n")[0]
+
+    @property
+    def needed_hints(self) -> list[str]:
+        """The hints that a learner cannot do without, and that a problem may withhold."""
+        required = (name for name, default in self.inputs.items() if default is REQUIRED)
+        return [name for name in required if name in REVEALABLE_HINTS]
 
     def configure(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Check users' options, and fill in the defaults."""

@@ -88,7 +88,8 @@ def _crossing(counts: Floats, losses: Floats, target: float) -> tuple[float, flo
     return fewer * (more / fewer) ** share, fewer, more
 
 
-def _text(row: Any) -> str:
+def samples_text(row: Any) -> str:
+    """A row of `complexity` as a rounded count, or as the bound that was measured."""
     if not math.isnan(row.samples):
         return f"{float(f'{row.samples:.2g}'):,.0f}"
     if not math.isnan(row.at_most):
@@ -105,7 +106,7 @@ def complexity_tables(
     remarks = notes_by_place(trials.everything, axes)
     goal = f"a {trials.statistic} {'≤' if above is None else '≥'} {target:g}"
     for place, part in _complexity(trials, target).groupby(axes):
-        texts = part.assign(text=[_text(row) for row in part.itertuples()])
+        texts = part.assign(text=[samples_text(row) for row in part.itertuples()])
         grid = texts.pivot(index="learner", columns="beta", values="text").fillna(NOTHING)
         yield Table(
             f"Samples needed for {goal}: {place_label(axes, place)}",

@@ -9,14 +9,13 @@ from typing import Any
 
 from mrfbench.errors import Error, TooLarge, spelled_as_known, unknown_name
 from mrfbench.fitting import tuning_grid
-from mrfbench.generating import inverse_temperature, whole_number
+from mrfbench.generating import DEFAULT_N, inverse_temperature, whole_number
 from mrfbench.registry.options import REQUIRED
 from mrfbench.registry.plugin import DEFAULT_HINTS, FREE_HINTS, HINTS, REVEALABLE_HINTS
 from mrfbench.runner.configuring import Configurer, axis
 from mrfbench.runner.suite_file import table
 from mrfbench.runner.trials import Configured, Entrant, Limits, Problem, Suite
 
-DEFAULT_N = 16
 DEFAULT_GRID = {"beta": [0.5, 1, 2, 3], "samples": [1000, 10_000]}
 DEFAULT_LEARNERS = (
     "adaptive",

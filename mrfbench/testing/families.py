@@ -6,13 +6,12 @@ from functools import partial
 from typing import Any
 
 from mrfbench.errors import Error
-from mrfbench.generating import draw_model
+from mrfbench.generating import DEFAULT_N, draw_model
 from mrfbench.model import MRF
 from mrfbench.registry.plugin import Plugin
 from mrfbench.seeds import stream
 from mrfbench.testing.findings import USE_RNG, Finding, Verdict, attempt, nothing_checked
 
-_DEFAULT_N = 16
 Draw = Callable[[int, float], MRF]
 
 
@@ -25,7 +24,7 @@ def examine_family(
         if n is None:
             with suppress(Error):  # Some families know their own size.
                 return draw_model(family, None, beta, configured, stream(seed, "model"))
-        return draw_model(family, n or _DEFAULT_N, beta, configured, stream(seed, "model"))
+        return draw_model(family, n or DEFAULT_N, beta, configured, stream(seed, "model"))
 
     yield (finding := attempt(family, "seed", partial(_repeats, draw)))
     if finding.status == "skipped":

@@ -12,8 +12,7 @@ from mrfbench.errors import Error, NotApplicable
 from mrfbench.fitting import fit
 from mrfbench.hints import reveal
 from mrfbench.model import MRF
-from mrfbench.registry.options import REQUIRED
-from mrfbench.registry.plugin import DEFAULT_HINTS, REVEALABLE_HINTS, Plugin
+from mrfbench.registry.plugin import DEFAULT_HINTS, Plugin
 from mrfbench.samples import Spins
 from mrfbench.seeds import stream
 from mrfbench.testing.findings import USE_RNG, Finding, Verdict, attempt, describe, nothing_checked
@@ -72,8 +71,7 @@ class _Case:
 
     @cached_property
     def hints(self) -> dict[str, Any]:
-        needed = [name for name in REVEALABLE_HINTS if self.learner.inputs.get(name) is REQUIRED]
-        return reveal(self.truth, {*DEFAULT_HINTS, *needed})
+        return reveal(self.truth, {*DEFAULT_HINTS, *self.learner.needed_hints})
 
     @cached_property
     def unknown(self) -> range:

@@ -13,7 +13,6 @@ import numpy as np
 import mrfbench as mb
 
 _PLACEHOLDER = re.compile(r"\{(samples|output|order|seed)\}")
-_BLOCK_VALUES = 2**20
 _SHOWN_BYTES = 600
 _EXPECTED = "It must write an n × n coupling matrix as CSV, or a model as JSON, and nothing else."
 
@@ -44,7 +43,8 @@ def command(
         given, answer, log = (Path(folder, name) for name in ("samples.csv", "output", "log"))
         values = {"samples": given, "output": answer, "order": order, "seed": rng.integers(2**31)}
         words = [_PLACEHOLDER.sub(lambda match: str(values[match[1]]), word) for word in argv]
-        _write_csv(samples, given)
+        with given.open("wb") as file:
+            mb.write_csv_rows(samples, file)
         prints_answer = not _mentions(argv, "output")
         with given.open("rb") as stdin, answer.open("wb") as stdout, log.open("wb") as stderr:
             try:
@@ -70,16 +70,6 @@ def command(
 
 def _mentions(argv: Sequence[str], placeholder: str) -> bool:
     return any(f"{{{placeholder}}}" in word for word in argv)
-
-
-def _write_csv(samples: mb.Spins, path: Path) -> None:
-    # Formatting each number, as np.savetxt does, would be charged to the program's time.
-    step = max(1, _BLOCK_VALUES // samples.shape[1])
-    with path.open("wb") as file:
-        for start in range(0, len(samples), step):
-            cells = np.where(samples[start : start + step] > 0, b" 1,", b"-1,")
-            cells.view(np.uint8)[:, -1] = ord("\n")
-            file.write(cells.tobytes().replace(b" ", b""))
 
 
 def _last_words(log: Path) -> str:
